@@ -9,7 +9,7 @@ import click
 from ner_core import __version__, commands
 from ner_core.errors import NerCoreError, UsageError
 
-EXTRA_OF_PACKAGE = {"pyspark": "spark", "pandas": "spark"}
+EXTRA_OF_PACKAGE = {"pyspark": "spark", "pandas": "spark", "starlette": "web", "uvicorn": "web"}
 
 
 class _Commands(click.Group):
