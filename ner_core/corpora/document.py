@@ -1,0 +1,57 @@
+"""A text with its labelled names: what every reader gives and the scorer takes."""
+
+from dataclasses import dataclass
+
+UNTYPED = "ENTITY"  # the type of a link whose corpus does not say what it names
+
+Bounds = tuple[tuple[int, int], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """A name at `text[start:end]`, in code points. Only a prediction has a `score`."""
+
+    start: int
+    end: int
+    type: str
+    normal: str | None = None
+    entity_id: str | None = None
+    entity_name: str | None = None
+    score: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class LabelledDocument:
+    """A text and its names, in text order; they overlap only where the corpus nests them.
+
+    `sentences` and `tokens` are (start, end) in code points, given when the corpus fixes them.
+    `pos` has one part of speech for each token.
+    """
+
+    id: str
+    text: str
+    entities: tuple[Span, ...]
+    sentences: Bounds | None = None
+    tokens: Bounds | None = None
+    pos: tuple[str, ...] | None = None
+
+
+def in_text_order(spans: list[Span]) -> tuple[Span, ...]:
+    """Sort by start, an outer span before those inside it, and drop exact repeats."""
+    return tuple(sorted(dict.fromkeys(spans), key=lambda span: (span.start, -span.end)))
+
+
+def outermost(spans: tuple[Span, ...]) -> tuple[Span, ...]:
+    """The spans, given in text order, that no earlier one overlaps."""
+    kept: list[Span] = []
+    for span in spans:
+        if not kept or span.start >= kept[-1].end:
+            kept.append(span)
+    return tuple(kept)
+
+
+def trimmed(text: str, start: int, end: int) -> tuple[int, int]:
+    """The bounds without white space at their edges, which a drag of the mouse often takes in."""
+    name = text[start:end]
+    start += len(name) - len(name.lstrip())
+    return start, start + len(name.strip())
