@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ner_core.corpora.document import LabelledDocument
 from ner_core.corpora.files import File
-from ner_core.corpora.sentences import Sentence, join_sentences, unmarked_documents
+from ner_core.corpora.sentences import Sentence, check_tags, join_sentences, unmarked_documents
 from ner_core.corpora.tags import OUTSIDE, split_tag
 from ner_core.errors import DataError
 
@@ -68,23 +68,6 @@ def find_columns(lines: Sequence[str], source: str) -> Columns:
     after_word = table[word + 1]
     has_pos = word + 1 not in tags and len(set(after_word)) <= MAX_PARTS_OF_SPEECH
     return Columns(tabbed, width, word, tags[0 if word else -1], word + 1 if has_pos else None)
-
-
-def check_tags(sentences: Sequence[Sentence], source: str) -> None:
-    """Bare types are IO tags, but beside B- and I- tags one is a slip, such as 0 for O."""
-    tags = set().union(*(sentence.tags for sentence in sentences))
-    bare = {tag for tag in tags if not split_tag(tag)[0]}
-    if bare and any(all(split_tag(tag)) for tag in tags):
-        words, word, tag = next(
-            (sentence.words, word, tag)
-            for sentence in sentences
-            for word, tag in zip(sentence.words, sentence.tags, strict=True)
-            if tag in bare
-        )
-        raise DataError(
-            f'{source}: "{word}" has the tag "{tag}" in the sentence "{" ".join(words)[:60]}". '
-            "A tag is O, or a prefix and a type, as in B-PER."
-        )
 
 
 def _marked_documents(

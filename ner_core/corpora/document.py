@@ -1,6 +1,7 @@
 """A text with its labelled names: what every reader gives and the scorer takes."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 UNTYPED = "ENTITY"  # the type of a link whose corpus does not say what it names
 
@@ -55,3 +56,11 @@ def trimmed(text: str, start: int, end: int) -> tuple[int, int]:
     name = text[start:end]
     start += len(name) - len(name.lstrip())
     return start, start + len(name.strip())
+
+
+def recased(document: LabelledDocument, change: Callable[[str], str]) -> LabelledDocument:
+    """Apply `str.upper` or `str.lower`, but not to letters that would grow (ß), so offsets hold."""
+    text = change(document.text)
+    if len(text) != len(document.text):
+        text = "".join(new if len(new := change(letter)) == 1 else letter for letter in document.text)
+    return replace(document, text=text)

@@ -43,9 +43,9 @@ class File:
             yield decompress(raw) if decompress else raw
 
     @contextmanager
-    def open_text(self, default_encoding: str = "utf-8") -> Iterator[IO[str]]:
+    def open_text(self) -> Iterator[IO[str]]:
         """The text with its line ends as they are, since standoff offsets may count them."""
-        encoding = codecs.lookup(self.encoding or default_encoding).name
+        encoding = codecs.lookup(self.encoding or "utf-8").name
         try:
             with self.open() as data:
                 codec = "utf-8-sig" if encoding == "utf-8" else encoding

@@ -24,6 +24,7 @@ SPAN_FIELDS = (
     ("entity_name",),
     ("score",),
 )
+RECORD_SUFFIXES = (".jsonl", ".ndjson", ".json", ".parquet")
 PARQUET_BATCH_ROWS = 512
 
 

@@ -5,7 +5,8 @@ from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
 from ner_core.corpora.document import LabelledDocument, Span
-from ner_core.corpora.tags import tags_to_spans
+from ner_core.corpora.tags import split_tag, tags_to_spans
+from ner_core.errors import DataError
 
 RUN_SENTENCES = 10  # about one abstract or one short news item
 SAMPLE_PAIRS = 2000
@@ -17,6 +18,23 @@ class Sentence(NamedTuple):
     words: Sequence[str]
     tags: Sequence[str]
     pos: Sequence[str] | None
+
+
+def check_tags(sentences: Sequence[Sentence], source: str) -> None:
+    """Bare types are IO tags, but beside B- and I- tags one is a slip, such as 0 for O."""
+    tags = set().union(*(sentence.tags for sentence in sentences))
+    bare = {tag for tag in tags if not split_tag(tag)[0]}
+    if bare and any(all(split_tag(tag)) for tag in tags):
+        words, word, tag = next(
+            (sentence.words, word, tag)
+            for sentence in sentences
+            for word, tag in zip(sentence.words, sentence.tags, strict=True)
+            if tag in bare
+        )
+        raise DataError(
+            f'{source}: "{word}" has the tag "{tag}" in the sentence "{" ".join(words)[:60]}". '
+            "A tag is O, or a prefix and a type, as in B-PER."
+        )
 
 
 def join_sentences(doc_id: str, sentences: Sequence[Sentence]) -> LabelledDocument:
