@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
+from unicodedata import normalize
 
 from ner_core.corpora.document import LabelledDocument, Span, in_text_order, trimmed
 from ner_core.corpora.files import File
@@ -70,8 +71,9 @@ def _versions(text: str) -> Iterator[str]:
     yield unix
     yield unix.replace("\n", "\r\n")
     yield "\ufeff" + text
+    yield normalize("NFC", text)
 
 
 def _fits(text: str, mention: Mention) -> bool:
     found = " ".join(text[start:end] for start, end in mention.pieces)
-    return found.split() == mention.name.split()
+    return bool(found.strip()) and normalize("NFC", found).split() == normalize("NFC", mention.name).split()

@@ -1,5 +1,6 @@
 """CoNLL columns: a token a line, a blank line after each sentence."""
 
+import csv
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -14,6 +15,12 @@ from ner_core.errors import DataError
 DOCUMENT_MARK = "-DOCSTART-"
 SAMPLE_LINES = 5000
 MAX_PARTS_OF_SPEECH = 100
+MIN_OUTSIDE_SHARE = 0.1  # of a column of bare types (PER, O), to tell it from one of words
+_CSV_ROWS = {
+    "\t": re.compile(r'"[^\t]*"(\t"[^\t]*")+'),
+    ";": re.compile(r"[^\s;]*(;[^\s;]*)+"),
+    ",": re.compile(r"[^\s,]*(,[^\s,]*)+"),
+}
 _NEWDOC = re.compile(r"#\s*newdoc\b(?:\s+id\s*=\s*(.*))?")
 _FIELD = re.compile(r"[^ \t]+")  # not str.split: a no-break space can be a token, or inside one
 
@@ -32,6 +39,7 @@ def read_columns(file: File) -> Iterator[LabelledDocument]:
     lines = file.text().replace("\r\n", "\n").replace("\r", "\n").split("\n")
     if not any(line.strip() for line in lines):
         return
+    lines = _without_csv_quoting(lines)
     columns = find_columns(lines[:SAMPLE_LINES], file.name)
     documents = list(_marked_documents(lines, columns, file.name))
     sentences = [sentence for _, document in documents for sentence in document]
@@ -55,11 +63,9 @@ def find_columns(lines: Sequence[str], source: str) -> Columns:
     width = Counter(map(len, rows)).most_common(1)[0][0] if rows else 0
     table = list(zip(*(row for row in rows if len(row) == width), strict=True))
     word = int(width > 2 and _mostly([value.isdigit() for value in table[0]]))
-    tags = [
-        at
-        for at in range(word + 1, width)
-        if _mostly([bool(split_tag(value)[0]) for value in table[at]]) or OUTSIDE in table[at][:200]
-    ]
+    tags = [at for at in range(word + 1, width) if _holds_tags(table[at])]
+    if width == 2 and not tags and _holds_tags(table[0]):
+        return Columns(tabbed, width, word=1, tag=0, pos=None)
     if not tags:
         raise DataError(
             f"{source} has no column of entity tags (O, B-PER, I-PER...). A column file has a token "
@@ -68,6 +74,20 @@ def find_columns(lines: Sequence[str], source: str) -> Columns:
     after_word = table[word + 1]
     has_pos = word + 1 not in tags and len(set(after_word)) <= MAX_PARTS_OF_SPEECH
     return Columns(tabbed, width, word, tags[0 if word else -1], word + 1 if has_pos else None)
+
+
+def _holds_tags(column: Sequence[str]) -> bool:
+    prefixed = _mostly([bool(split_tag(value)[0]) for value in column])
+    return prefixed or column.count(OUTSIDE) >= MIN_OUTSIDE_SHARE * len(column)
+
+
+def _without_csv_quoting(lines: list[str]) -> list[str]:
+    """Columns that went through a spreadsheet or a CSV writer, as plain lines parted by tabs."""
+    sample = [line for line in lines[:SAMPLE_LINES] if line.strip(' \t,;"')]
+    for separator, row in _CSV_ROWS.items():
+        if _mostly([bool(row.fullmatch(line)) for line in sample]):
+            return ["\t".join(next(csv.reader([line], delimiter=separator), [])) for line in lines]
+    return lines
 
 
 def _marked_documents(

@@ -18,7 +18,7 @@ from typing import IO, Any
 from ner_core.errors import DataError, UsageError
 
 DECOMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-TAR_ENDINGS = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
+ARCHIVE_ENDINGS = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
 
 
@@ -67,18 +67,24 @@ def list_files(path: Path, encoding: str | None) -> list[File]:
         "".encode(encoding or "utf-8")
     except LookupError:
         raise UsageError(f'"{encoding}" is not an encoding. Try utf-8 or windows-1251.') from None
-    if not path.exists():
+    outer = next(each for each in (path, *path.parents) if each.exists())
+    openers: dict[str, Callable[[], IO[bytes]]]
+    if outer.is_file() and outer.name.lower().endswith(ARCHIVE_ENDINGS):
+        inner = path.relative_to(outer)  # corpus.zip/test names a folder in the archive
+        with _damage_named(str(outer)):
+            members = {name: data for name, data in _members(outer) if Path(name).is_relative_to(inner)}
+        if not members and outer != path:
+            raise UsageError(f"{outer} holds no {inner}.")
+        openers = {name: partial(io.BytesIO, data) for name, data in members.items()}
+    elif outer != path:
         raise UsageError(f"{path} does not exist.")
-    if path.is_dir():
-        found = {item.relative_to(path).as_posix(): item for item in path.rglob("*")}
-        openers = {name: partial(open, item, "rb") for name, item in found.items() if item.is_file()}
-    elif path.name.lower().endswith((".zip", *TAR_ENDINGS)):
-        with _damage_named(str(path)):
-            openers = {name: partial(io.BytesIO, data) for name, data in _members(path)}
+    elif path.is_dir():
+        found = (item for item in path.rglob("*") if item.is_file())
+        openers = {item.relative_to(path).as_posix(): partial(open, item, "rb") for item in found}
     else:
         return [File(str(path), _plain(path.name), partial(open, path, "rb"), encoding)]
     return [
-        File(f"{path}/{name}", _plain(name), openers[name], encoding)
+        File(f"{outer}/{name}", _plain(name), openers[name], encoding)
         for name in sorted(openers)
         if not any(part.startswith((".", "_")) for part in PurePosixPath(name).parts)
     ]

@@ -6,8 +6,9 @@ from dataclasses import replace
 from ner_core.corpora.document import LabelledDocument
 from ner_core.corpora.files import File
 from ner_core.corpora.sentences import Sentence, check_tags, unmarked_documents
+from ner_core.corpora.tags import split_tag
 from ner_core.errors import DataError
-from ner_core.tables import SAMPLE_CHARS, find_column, find_layout, read_rows, require_column
+from ner_core.tables import SAMPLE_CHARS, column_key, find_column, find_layout, read_rows, require_column
 
 SENTENCE = ("Sentence #", "sentence", "sentence_id", "sentence_idx", "sent_id")
 WORD = ("Word", "words", "token", "tokens")
@@ -18,10 +19,14 @@ KAGGLE_HEADER = b"Sentence #,Word,POS,Tag"
 
 
 def has_header(file: File) -> bool:
-    """Whether the file names its columns: a .tsv may as well be CoNLL columns."""
-    with file.open_text() as stream:
-        columns = find_layout(stream.read(SAMPLE_CHARS), KNOWN_COLUMNS).columns
-    return all(find_column(columns, *names, source=file.name) is not None for names in (WORD, TAG))
+    """Whether the file names its columns, or is meant to. Without names it is CoNLL columns."""
+    with file.open() as stream:
+        start = stream.read(SAMPLE_CHARS).decode(file.encoding or "utf-8", errors="replace")
+    columns = find_layout(start, KNOWN_COLUMNS).columns
+    keys = set(map(column_key, columns))
+    if all(keys & set(map(column_key, names)) for names in (WORD, TAG)):
+        return True
+    return file.suffix == ".csv" and not any(split_tag(cell)[0] for cell in columns)
 
 
 def read_kaggle(file: File) -> Iterator[LabelledDocument]:

@@ -52,7 +52,7 @@ def read_file(file: File, companions: list[File]) -> Iterator[LabelledDocument]:
         yield read_factrueval(file, *companions)
     elif file.suffix in RECORD_SUFFIXES:
         yield from read_records(file)
-    elif file.suffix == ".csv" or (file.suffix in (".tsv", ".txt") and has_header(file)):
+    elif file.suffix in (".csv", ".tsv", ".txt") and has_header(file):
         yield from read_kaggle(file)
     else:
         yield from read_columns(file)

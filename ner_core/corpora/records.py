@@ -1,8 +1,10 @@
 """Labelled JSON Lines and Parquet: `{"id", "text", "entities": [{"start", "end", "type"}]}`."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 from ner_core.corpora.document import UNTYPED, LabelledDocument, Span, in_text_order, trimmed
@@ -25,15 +27,40 @@ SPAN_FIELDS = (
     ("score",),
 )
 RECORD_SUFFIXES = (".jsonl", ".ndjson", ".json", ".parquet")
+CHECKED_DOCUMENTS = 200
+MAX_CUT_SHARE = 0.4  # even Wikipedia's links, which may leave out a word's ending, stay far below
+_INSIDE_WORD = re.compile(r"(?<=[A-Za-zА-яЁё])[a-zа-яё]")
 PARQUET_BATCH_ROWS = 512
 
 
 def read_records(file: File) -> Iterator[LabelledDocument]:
     """The file's documents. Rows that `tag_corpus` did not tag carry no labels and are left out."""
-    for number, where, record in numbered_records(file):
-        if isinstance(record, Mapping) and _was_not_tagged(record):
-            continue
-        yield document_from_record(record, where=where, default_id=f"{file.path}-{number}")
+    documents = (
+        document_from_record(record, where=where, default_id=f"{file.path}-{number}")
+        for number, where, record in numbered_records(file)
+        if not _was_not_tagged(record)
+    )
+    first = list(islice(documents, CHECKED_DOCUMENTS))
+    _check_alignment(first, file.name)
+    yield from first
+    yield from documents
+
+
+def _check_alignment(documents: list[LabelledDocument], source: str) -> None:
+    """Offsets in bytes, or made before the text was changed, give themselves away by cutting words."""
+    names = [(document, span) for document in documents for span in document.entities]
+    cut = [
+        (document, span)
+        for document, span in names
+        if _INSIDE_WORD.match(document.text, span.start) or _INSIDE_WORD.match(document.text, span.end)
+    ]
+    if len(cut) > max(1, MAX_CUT_SHARE * len(names)):
+        document, span = cut[0]
+        raise DataError(
+            f"{source}: {len(cut)} of the first {len(names)} entities start or end inside a word, such as "
+            f'{_shown(document.text[span.start : span.end])} in "{document.id}". Offsets count code points '
+            "of the untouched text from 0, and the end is not included."
+        )
 
 
 def numbered_records(file: File) -> Iterator[tuple[int, str, Any]]:
@@ -129,8 +156,8 @@ def _keys(keys: tuple[str, ...], fields: tuple[tuple[str, ...], ...]) -> tuple[s
     return tuple(None if at is None else keys[at] for at in positions)
 
 
-def _was_not_tagged(record: Record) -> bool:
-    return "n_tokens" in record and record.get("status", "ok") != "ok"
+def _was_not_tagged(record: Any) -> bool:
+    return isinstance(record, dict) and "n_tokens" in record and record.get("status", "ok") != "ok"
 
 
 def _json_lines(file: File) -> Iterator[tuple[int, Any]]:

@@ -29,7 +29,7 @@ def as_json(scores: Scores) -> dict[str, Any]:
         "links": _measures(scores.links) if has_links else None,
         "links_on_found": _measures(scores.links_on_found) if has_links else None,
         "normal": {"accuracy": normal.recall, "right": normal.right, "gold": normal.gold}
-        if normal.gold
+        if normal.predicted
         else None,
         "calibration": {"error": scores.calibration_error, "bins": bins} if bins else None,
     }
@@ -50,7 +50,7 @@ def as_text(scores: Scores) -> str:
         for name, counts in rows
     ]
     lines += ["", f"Documents: {scores.documents:,}"]
-    if scores.normal.gold:
+    if scores.normal.predicted:
         lines.append(f"Normal forms: {scores.normal.recall:.2%} right, of {scores.normal.gold:,} found spans")
     if typed and scores.calibration_error is not None:
         lines.append(f"Calibration error of score: {scores.calibration_error:.4f}")

@@ -5,10 +5,11 @@ from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
 from ner_core.corpora.document import LabelledDocument, Span
-from ner_core.corpora.tags import split_tag, tags_to_spans
+from ner_core.corpora.tags import OUTSIDE, split_tag, tags_to_spans
 from ner_core.errors import DataError
 
 RUN_SENTENCES = 10  # about one abstract or one short news item
+MAX_SENTENCE_TOKENS = 200  # a file that is one longer sentence has lost its blank lines
 SAMPLE_PAIRS = 2000
 CONTENT_WORD_LETTERS = 5
 RUNNING_TEXT_SHARE = 0.2  # news and abstracts give 0.22 to 0.49, tweets under 0.02
@@ -64,6 +65,8 @@ def unmarked_documents(name: str, sentences: Sequence[Sentence]) -> Iterator[Lab
     The tagger looks at a word's other occurrences in its document. That should reach the next
     sentence of an abstract, but not the next tweet.
     """
+    if len(sentences) == 1 and len(sentences[0].words) > MAX_SENTENCE_TOKENS:
+        sentences = list(_cut_at_full_stops(sentences[0]))
     size = RUN_SENTENCES if is_running_text(sentences) else 1
     for number, first in enumerate(range(0, len(sentences), size), 1):
         yield join_sentences(f"{name}-{number}", sentences[first : first + size])
@@ -79,3 +82,10 @@ def is_running_text(sentences: Sequence[Sentence]) -> bool:
     near = sum(not one.isdisjoint(other) for one, other in pairwise(words))
     far = sum(not one.isdisjoint(other) for one, other in zip(words, distant, strict=True))
     return near - far > RUNNING_TEXT_SHARE * len(words)
+
+
+def _cut_at_full_stops(whole: Sentence) -> Iterator[Sentence]:
+    words, tags, pos = whole
+    stops = {at + 1 for at, word in enumerate(words) if word in (".", "!", "?") and tags[at] == OUTSIDE}
+    for first, stop in pairwise(sorted({0, len(words), *stops})):
+        yield Sentence(words[first:stop], tags[first:stop], pos[first:stop] if pos else None)
