@@ -15,7 +15,15 @@ TOO_LONG = "too_long"
 BAD_STATUSES = (BROKEN_RECORD, INVALID_UTF8, TOO_LONG)
 STATUSES = (OK, EMPTY, OTHER_LANGUAGE, NO_MODEL, *BAD_STATUSES)
 
-TOKEN = pa.struct([("start", pa.int32()), ("end", pa.int32()), ("text", pa.string()), ("tag", pa.string())])
+TOKEN = pa.struct(
+    [
+        ("start", pa.int32()),
+        ("end", pa.int32()),
+        ("text", pa.string()),
+        ("sentence", pa.int32()),
+        ("tag", pa.string()),
+    ]
+)
 CANDIDATE = pa.struct([("id", pa.string()), ("probability", pa.float32()), ("freebase_id", pa.string())])
 ENTITY = pa.struct(
     [
