@@ -1,0 +1,105 @@
+"""Options that several jobs share."""
+
+import functools
+import pkgutil
+from collections.abc import Callable
+from dataclasses import fields, replace
+from importlib import import_module
+from typing import Any
+
+import click
+
+from ner_core import commands, settings
+from ner_core.source import FORMATS, Source
+
+Command = Callable[..., None]
+
+
+def spark_options(command: Command) -> Command:
+    """Add --settings, --master and --conf; the command gets `settings`."""
+
+    @click.option(
+        "--settings",
+        "loaded",
+        metavar="NAME|FILE",
+        multiple=True,
+        is_eager=True,
+        envvar="NER_CORE_SETTINGS",
+        type=click.Path(),
+        callback=_load_settings,
+        help="Settings to lay over conf/local.toml: cluster, nightly or a .toml file. May be repeated.",
+    )
+    @click.option("--master", metavar="URL", help="Spark's master.  [default: every core of this machine]")
+    @click.option("--conf", metavar="KEY=VALUE", multiple=True, help="A Spark property. May be repeated.")
+    @functools.wraps(command)
+    def with_settings(
+        loaded: settings.Settings, master: str | None, conf: tuple[str, ...], **options: Any
+    ) -> None:
+        overrides = {"spark.master": master} if master else {}
+        for pair in conf:
+            key, equals, overrides[key] = pair.partition("=")
+            if not equals:
+                raise click.BadParameter(f'"{pair}" is not KEY=VALUE.', param_hint="--conf")
+        command(settings=replace(loaded, overrides=overrides), **options)
+
+    return with_settings
+
+
+def input_options(command: Command) -> Command:
+    """Add the options that describe a corpus; the command gets `source`."""
+
+    @click.option(
+        "--input",
+        "path",
+        metavar="PATH",
+        required=True,
+        help="A file, a folder, a quoted glob, or table:NAME.",
+    )
+    @click.option("--id-col", metavar="COL", help="The column of ids.  [default: id, if there is one]")
+    @click.option("--text-col", metavar="COL", default="text", show_default=True, help="The column of texts.")
+    @click.option(
+        "--keep",
+        metavar="COLS",
+        multiple=True,
+        help="Columns to copy, such as text,url,date:published (a renaming).",
+    )
+    @click.option(
+        "--format", type=click.Choice(list(FORMATS)), help="For files whose extension does not say."
+    )
+    @click.option(
+        "--encoding", metavar="NAME", default="utf-8", show_default=True, help="Such as windows-1251."
+    )
+    @click.option("--lines", is_flag=True, help="Take each line of a text file as a document.")
+    @click.option("--where", metavar="SQL", help="The rows of a catalog table to read.")
+    @functools.wraps(command)
+    def with_source(**options: Any) -> None:
+        options["keep"] = tuple(
+            name for names in options["keep"] for name in names.split(",") if name.strip()
+        )
+        source = Source(**{field.name: options.pop(field.name) for field in fields(Source)})
+        command(source=source, **options)
+
+    return with_source
+
+
+def _load_settings(context: click.Context, _: click.Parameter, names: tuple[str, ...]) -> settings.Settings:
+    jobs = [
+        module.name for module in pkgutil.iter_modules(commands.__path__) if not module.name.startswith("_")
+    ]
+    loaded = settings.load(names, {job: functools.partial(_job_options, job) for job in jobs})
+    options = _options_of(context.command)
+    context.default_map = {
+        str(options[key].name): [value] if options[key].multiple and not isinstance(value, list) else value
+        for key, value in loaded.jobs.get(context.info_name or "", {}).items()
+    }
+    return loaded
+
+
+def _job_options(job: str) -> dict[str, click.Parameter]:
+    return _options_of(import_module(f"{commands.__name__}.{job}").command)
+
+
+def _options_of(command: click.Command) -> dict[str, click.Parameter]:
+    """Each option under the name that a settings file gives it: --max-bad-share is max_bad_share."""
+    options = {max(option.opts, key=len).lstrip("-").replace("-", "_"): option for option in command.params}
+    return {key: option for key, option in options.items() if key != "settings"}

@@ -1,0 +1,92 @@
+"""Start Spark with our settings, and turn its failures into errors that users can read."""
+
+import logging
+import os
+import re
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from urllib.parse import unquote
+
+from py4j.protocol import Py4JError
+from pyspark import SparkConf, SparkContext
+from pyspark.errors import PySparkException
+from pyspark.sql import SparkSession
+
+from ner_core.errors import DataError, NerCoreError, UsageError
+from ner_core.settings import Settings, load
+from ner_core.spark import java
+from ner_core.spark.shipping import ship_package
+
+LOG_SETTINGS = Path(__file__).with_name("log4j2.properties")
+_OUR_ERRORS = {error.__name__: error for error in (DataError, UsageError, NerCoreError)}
+_LONGEST_CAUSE = 400
+
+
+@contextmanager
+def start(job: str, settings: Settings | None = None) -> Iterator[SparkSession]:
+    """A session for one job. One that is already running is used as it is, and left running."""
+    settings = settings or load()
+    running = SparkSession.getActiveSession()
+    spark = None
+    try:
+        spark = running or _launch(job, settings)
+        ship_package(spark)
+        yield spark
+    except (PySparkException, Py4JError) as error:
+        if "spark.log.level" in settings.spark | settings.overrides:
+            raise
+        raise explain(error) from error
+    finally:
+        if spark and not running:
+            with suppress(Py4JError, OSError):  # the JVM may be what failed
+                spark.stop()
+
+
+def _launch(job: str, settings: Settings) -> SparkSession:
+    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    _quieten_python()
+    if "PYSPARK_GATEWAY_PORT" not in os.environ:  # not under spark-submit: the JVM is ours to start
+        java.require()
+        options = [
+            os.environ.get("SPARK_SUBMIT_OPTS", ""),
+            f"-Dlog4j2.configurationFile={LOG_SETTINGS.as_uri()}",
+        ]
+        os.environ["SPARK_SUBMIT_OPTS"] = " ".join(options).strip()
+    at_launch = SparkConf(loadDefaults=False).setAll(list((settings.spark | settings.overrides).items()))
+    SparkContext._ensure_initialized(conf=at_launch)
+    conf = SparkConf()
+    defaults = {"spark.log.level": "OFF"} | settings.spark
+    for key, value in defaults.items():
+        conf.setIfMissing(key, value)
+    if conf.get("spark.app.name", "pyspark-shell") in ("pyspark-shell", f"{job}.py"):
+        conf.setAppName(f"ner-core {job}")
+    conf.set("spark.ui.showConsoleProgress", str(sys.stderr.isatty()).lower())
+    conf.setAll(list(settings.overrides.items()))
+    if conf.get("spark.master", "local").startswith("local"):
+        # Nothing outside this machine needs the driver's ports, and its host name may not resolve.
+        conf.setIfMissing("spark.driver.host", "127.0.0.1")
+    return SparkSession.builder.config(conf=conf).getOrCreate()
+
+
+def _quieten_python() -> None:
+    warnings.filterwarnings("ignore", category=FutureWarning, module="pyspark")
+    for name in ("DataFrameQueryContextLogger", "SQLQueryContextLogger", "py4j"):
+        logging.getLogger(name).disabled = True
+
+
+def explain(error: Exception) -> NerCoreError:
+    """The one line that matters in a failure of Spark's, which may wrap an error of ours."""
+    try:
+        text = str(error)
+    except (Py4JError, OSError):
+        text = "the JVM has gone"
+    if ours := re.search(rf"^ner_core\.errors\.({'|'.join(_OUR_ERRORS)}): (.*)", text, re.MULTILINE):
+        return _OUR_ERRORS[ours[1]](ours[2])
+    causes = re.findall(r"^(?:Caused by|): (.*)|^(\w+(?:Error|Exception): .*)", text, re.MULTILINE)
+    cause = ("".join(causes[-1]) if causes else text.strip().partition("\n")[0])[:_LONGEST_CAUSE]
+    if file := re.search(r"FAILED_READ_FILE\S* Encountered error while reading file (\S+?)\.\s", text):
+        return DataError(f"{unquote(file[1]).removeprefix('file://')} cannot be read: {cause}")
+    return NerCoreError(f"Spark failed: {cause} (add --conf spark.log.level=WARN for its log)")

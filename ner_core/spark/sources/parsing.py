@@ -1,0 +1,169 @@
+"""On an executor: lines of bytes from Spark in, batches of documents out."""
+
+import hashlib
+import io
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ner_core.errors import DataError, NerCoreError
+from ner_core.schema import BROKEN_RECORD, INVALID_UTF8, MAX_DOCUMENT_BYTES, TOO_LONG
+from ner_core.source import Source
+from ner_core.spark.sources.records import Record, read_records
+
+BATCH_BYTES = 4 * 2**20
+BATCH_ROWS = 50_000
+QUOTED_CHARS = 80
+Row = tuple[Any, ...]  # doc_id, text, status, error, then the kept values
+
+
+def too_long(size: int) -> str:
+    return f"{size:,} bytes, over the limit of {MAX_DOCUMENT_BYTES // 2**20} MB"
+
+
+@dataclass(frozen=True)
+class Parser:
+    """Reads files of one format. `root` is the folder that made-up ids are relative to."""
+
+    source: Source
+    format: str
+    root: str
+    whole: bool  # each file reaches one task, so lines can be numbered
+    separator: bytes  # where Spark cut the file; empty if it did not
+    types: tuple[pa.DataType, ...]  # of the kept columns
+
+    def __call__(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        rows: list[Row] = []
+        size = 0
+        for path, record in self.records(batches):
+            rows.append(row := self._row(path, record))
+            size += len(row[1] or b"")
+            if size >= BATCH_BYTES or len(rows) >= BATCH_ROWS:
+                yield self._batch(rows)
+                rows, size = [], 0
+        if rows:
+            yield self._batch(rows)
+
+    def records(self, batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[str, Record]]:
+        """`batches` have the columns file, block (the byte where this task's stretch starts) and value."""
+        for (uri, block), chunks in groupby(self._chunks(batches), key=itemgetter(0, 1)):
+            if self.whole and block:
+                raise NerCoreError(f"Spark split {uri}, which must be read whole.")
+            path = unquote(urlsplit(uri).path)
+            raw = _Rejoined(map(itemgetter(2), chunks), self.separator, self.source.codec)
+            stream = io.TextIOWrapper(
+                io.BufferedReader(raw), self.source.codec, "surrogateescape", newline=""
+            )
+            try:
+                for record in read_records(stream, self.format, self.source, path, whole=self.whole):
+                    yield path, record
+            except UnicodeError:
+                raise DataError(f"{path} is not {self.source.encoding} text. Check --encoding.") from None
+
+    def _chunks(self, batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[str, int, bytes]]:
+        for batch in batches:
+            files, blocks, values = batch.columns
+            changes = pc.or_(pc.not_equal(files[1:], files[:-1]), pc.not_equal(blocks[1:], blocks[:-1]))
+            starts = [0, *(at + 1 for at in pc.indices_nonzero(changes).to_pylist())] if len(files) else []
+            for start, stop in zip(starts, [*starts[1:], len(files)], strict=False):
+                yield (
+                    files[start].as_py(),
+                    blocks[start].as_py(),
+                    self.separator.join(values[start:stop].to_pylist()),
+                )
+
+    def _row(self, path: str, record: Record) -> Row:
+        number, id, text, extras, problem = record
+        data = status = None
+        if problem:
+            status, problem = BROKEN_RECORD, f"{problem}: {text[:QUOTED_CHARS]}"
+        elif text is not None:
+            try:
+                data = _as_string(text).encode()
+            except UnicodeError:
+                status = INVALID_UTF8
+                problem = f"not valid {self.source.encoding} text; if the file is in another encoding, give --encoding"
+            if data and len(data) > MAX_DOCUMENT_BYTES:
+                data, status, problem = None, TOO_LONG, too_long(len(data))
+        if id is None or id == "" or problem:
+            place = path.removeprefix(self.root).lstrip("/")
+            if number and self.whole:
+                place += f":{number}"
+            if id is None or id == "":
+                # Where a file is split depends on the cluster, so there the id comes from the content.
+                id = (
+                    place
+                    if self.whole
+                    else f"{place}#{hashlib.sha256(ascii(text).encode()).hexdigest()[:16]}"
+                )
+            problem = problem and f"{place}: {problem}"
+        return id, data, status, problem, *extras
+
+    def _batch(self, rows: list[Row]) -> pa.RecordBatch:
+        ids, texts, statuses, errors, *extras = zip(*rows, strict=True)
+        arrays = [_strings(ids), pa.array(texts, pa.binary()), _strings(statuses), _strings(errors)]
+        arrays += [
+            _strings(v) if t == pa.string() else pa.array(v, t)
+            for v, t in zip(extras, self.types, strict=True)
+        ]
+        return pa.record_batch(
+            arrays, ["doc_id", "text", "status", "error", *map(kept_name, range(len(extras)))]
+        )
+
+
+def kept_name(position: int) -> str:
+    """Users' column names may hold dots and backticks, so inside the job they go by position."""
+    return f"kept_{position}"
+
+
+def _as_string(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _strings(values: tuple[Any, ...]) -> pa.Array:
+    try:
+        return pa.array(values, pa.string())
+    except (pa.ArrowException, UnicodeError):
+        return pa.array(
+            [None if value is None else _mended(_as_string(value)) for value in values], pa.string()
+        )
+
+
+def _mended(text: str) -> str:
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+class _Rejoined(io.RawIOBase):
+    """A file's bytes again, from the pieces that Spark cut it into."""
+
+    def __init__(self, chunks: Iterator[bytes], separator: bytes, codec: str) -> None:
+        self._pieces = self._with_separators(chunks, separator, codec)
+        self._rest = memoryview(b"")
+
+    @staticmethod
+    def _with_separators(chunks: Iterator[bytes], separator: bytes, codec: str) -> Iterator[bytes]:
+        size = 0
+        for number, chunk in enumerate(chunks):
+            yield (piece := separator + chunk if number else chunk)
+            size += len(piece)
+        if size % 2 and codec.startswith(("utf-16", "utf-32")):
+            yield separator  # Spark dropped a last one, which here was part of a character
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while not self._rest:
+            if (piece := next(self._pieces, None)) is None:
+                return 0
+            self._rest = memoryview(piece)
+        size = min(len(buffer), len(self._rest))
+        buffer[:size], self._rest = self._rest[:size], self._rest[size:]
+        return size

@@ -1,0 +1,71 @@
+"""How Spark is to read a set of files: in what pieces, so that every core has work."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+import pyarrow as pa
+from pyspark.sql import DataFrame, DataFrameReader, SparkSession
+from pyspark.sql.types import StructType
+
+from ner_core.spark.storage import PLAIN_LOCAL_FILES
+
+Transform = Callable[[Iterable[pa.RecordBatch]], Iterator[pa.RecordBatch]]
+
+MB = 2**20
+SMALLEST_TASK, LARGEST_TASK = 4 * MB, 256 * MB  # in bytes of text; a task writes one file
+TASKS_A_CORE = 3  # so that the last task to end leaves the other cores idle only briefly
+FILE_COST = 16 * 1024  # opening a file takes as long as tagging this much text
+
+
+class Scan(NamedTuple):
+    """Documents of one format: `frame` itself, or what `parse` makes of it in Python."""
+
+    frame: DataFrame
+    schema: StructType  # doc_id, text (binary), status, error, then the kept columns
+    size: int  # bytes of text, roughly; 0 if unknown
+    largest_piece: int  # the most that one task must read
+    parse: Transform | None = None
+
+    def documents(self) -> DataFrame:
+        return self.frame.mapInArrow(self.parse, self.schema) if self.parse else self.frame
+
+
+def count_cores(spark: SparkSession) -> int:
+    """Executors may not have registered yet, so believe what was asked for too."""
+    get = spark.sparkContext.getConf().get
+    executors = get("spark.executor.instances") or get("spark.dynamicAllocation.maxExecutors") or 0
+    asked = int(get("spark.cores.max") or int(executors) * int(get("spark.executor.cores") or 1))
+    local = spark.sparkContext.master.startswith("local")
+    return max(spark.sparkContext.defaultParallelism, 0 if local else asked)
+
+
+def count_tasks(size: int, cores: int) -> int:
+    if size <= SMALLEST_TASK * cores:
+        return max(1, min(cores, round(2 * size / SMALLEST_TASK)))
+    waves = max(math.ceil(size / cores / LARGEST_TASK), min(TASKS_A_CORE, size // cores // SMALLEST_TASK))
+    return cores * waves
+
+
+def reader(
+    spark: SparkSession, *, task_bytes: int, file_cost: int, batch_rows: int = 4096
+) -> DataFrameReader:
+    """A reader that packs files into tasks of `task_bytes`, and cuts only files that are larger.
+
+    Spark takes these from a session's settings when the query runs, so each scan has its own session.
+    """
+    session = spark.newSession()
+    settings = {
+        "files.maxPartitionBytes": task_bytes,
+        "files.openCostInBytes": file_cost,
+        "files.minPartitionNum": 1,
+        "files.maxPartitionNum": 2**31 - 1,
+        "parquet.columnarReaderBatchSize": batch_rows,
+        "orc.columnarReaderBatchSize": batch_rows,
+        "sources.parallelPartitionDiscovery.threshold": 2000,
+    }
+    for key, value in settings.items():
+        session.conf.set(f"spark.sql.{key}", str(value))
+    # The paths are the files that we listed, whatever brackets their names hold.
+    exact = {"__globPaths__": "false", "ignoreCorruptFiles": "false", "ignoreMissingFiles": "false"}
+    return session.read.options(**PLAIN_LOCAL_FILES, **exact)
