@@ -1,5 +1,7 @@
 """What is known of a word from its bytes alone: its clean spelling, its flags and its keys."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ner_core.compiled import hot_kernel, inline
@@ -108,6 +110,20 @@ def key_of(chars: np.ndarray, first: int, stop: int, fold_case: bool) -> Hash:
     for i in range(first, stop):
         key = mix(key, lower(plain(chars[i])) if fold_case else plain(chars[i]))
     return key
+
+
+def lower_keys(spellings: Sequence[str]) -> np.ndarray:
+    """What `Words.lower` would be for each of these clean spellings."""
+    chars = np.frombuffer("".join(spellings).encode("utf-32-le"), np.uint32)
+    keys = np.empty(len(spellings), np.uint64)
+    _lower_keys(chars, np.cumsum([0, *map(len, spellings)]), keys)
+    return keys
+
+
+@hot_kernel
+def _lower_keys(chars: np.ndarray, offsets: np.ndarray, keys: np.ndarray) -> None:
+    for i in range(len(keys)):
+        keys[i] = key_of(chars, offsets[i], offsets[i + 1], True)
 
 
 @hot_kernel
