@@ -13,6 +13,7 @@ from ner_core.corpora.tags import OUTSIDE, split_tag
 from ner_core.errors import DataError
 
 DOCUMENT_MARK = "-DOCSTART-"
+QUOTED_QUOTE = '""""'  # how a spreadsheet saves a quotation mark, even between tabs
 SAMPLE_LINES = 5000
 MAX_PARTS_OF_SPEECH = 100
 MIN_OUTSIDE_SHARE = 0.1  # of a column of bare types (PER, O), to tell it from one of words
@@ -137,7 +138,8 @@ def _is_token(fields: list[str], columns: Columns, in_sentence: bool) -> bool:
 def _sentence(rows: list[list[str]], columns: Columns) -> Sentence:
     table = list(zip(*rows, strict=True))
     pos = None if columns.pos is None else table[columns.pos]
-    return Sentence(table[columns.word], table[columns.tag], pos)
+    words = ['"' if word == QUOTED_QUOTE else word for word in table[columns.word]]
+    return Sentence(words, table[columns.tag], pos)
 
 
 def _fields(line: str, tabbed: bool) -> list[str]:

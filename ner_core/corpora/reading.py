@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from ner_core.corpora.brat import read_brat
@@ -23,10 +24,11 @@ def read_labelled(path: str | os.PathLike[str], *, encoding: str | None = None) 
     """The documents of a labelled file, or of every one in a folder or an archive, in name order."""
     files = labelled_files(Path(path), encoding)
     empty = True
+    spellings: dict[str, str] = {}
     for file, companions in files:
         for document in read_file(file, companions):
             empty = False
-            yield document
+            yield _with_one_spelling(document, spellings)
     if empty:
         raise DataError(f"{path} holds no labelled documents.")
 
@@ -56,6 +58,15 @@ def read_file(file: File, companions: list[File]) -> Iterator[LabelledDocument]:
         yield from read_kaggle(file)
     else:
         yield from read_columns(file)
+
+
+def _with_one_spelling(document: LabelledDocument, spellings: dict[str, str]) -> LabelledDocument:
+    """`Loc` after `LOC` is a slip, not a new type. `spellings` keeps the first of each."""
+    types = [spellings.setdefault(span.type.casefold(), span.type) for span in document.entities]
+    if types == [span.type for span in document.entities]:
+        return document
+    spans = (replace(span, type=kind) for span, kind in zip(document.entities, types, strict=True))
+    return replace(document, entities=tuple(spans))
 
 
 def _standoff_set(path: Path, encoding: str | None) -> list[File]:

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from ner_core.corpora.document import UNTYPED, LabelledDocument, Span, in_text_order, trimmed
@@ -29,6 +29,7 @@ SPAN_FIELDS = (
 RECORD_SUFFIXES = (".jsonl", ".ndjson", ".json", ".parquet")
 CHECKED_DOCUMENTS = 200
 MAX_CUT_SHARE = 0.4  # even Wikipedia's links, which may leave out a word's ending, stay far below
+MAX_CUT_SHARE_OF_ONE = 0.8  # of a single document's names
 _INSIDE_WORD = re.compile(r"(?<=[A-Za-zА-яЁё])[a-zа-яё]")
 PARQUET_BATCH_ROWS = 512
 
@@ -41,12 +42,13 @@ def read_records(file: File) -> Iterator[LabelledDocument]:
         if not _was_not_tagged(record)
     )
     first = list(islice(documents, CHECKED_DOCUMENTS))
-    _check_alignment(first, file.name)
-    yield from first
-    yield from documents
+    _check_alignment(first, file.name, MAX_CUT_SHARE)
+    for document in chain(first, documents):
+        _check_alignment([document], file.name, MAX_CUT_SHARE_OF_ONE)
+        yield document
 
 
-def _check_alignment(documents: list[LabelledDocument], source: str) -> None:
+def _check_alignment(documents: list[LabelledDocument], source: str, max_share: float) -> None:
     """Offsets in bytes, or made before the text was changed, give themselves away by cutting words."""
     names = [(document, span) for document in documents for span in document.entities]
     cut = [
@@ -54,10 +56,10 @@ def _check_alignment(documents: list[LabelledDocument], source: str) -> None:
         for document, span in names
         if _INSIDE_WORD.match(document.text, span.start) or _INSIDE_WORD.match(document.text, span.end)
     ]
-    if len(cut) > max(1, MAX_CUT_SHARE * len(names)):
+    if len(cut) > max(1, max_share * len(names)):
         document, span = cut[0]
         raise DataError(
-            f"{source}: {len(cut)} of the first {len(names)} entities start or end inside a word, such as "
+            f"{source}: {len(cut)} of {len(names)} entities start or end inside a word, such as "
             f'{_shown(document.text[span.start : span.end])} in "{document.id}". Offsets count code points '
             "of the untouched text from 0, and the end is not included."
         )

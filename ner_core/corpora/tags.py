@@ -31,10 +31,10 @@ def tags_to_spans(tags: Sequence[str]) -> list[tuple[int, int, str]]:
             closed = True
             continue
         prefix, kind = parts[0] or "I", parts[1]
-        if closed or prefix in _OPENS or kind != spans[-1][2]:
+        if closed or prefix in _OPENS or kind.casefold() != spans[-1][2].casefold():
             spans.append((at, at + 1, kind))
         else:
-            spans[-1] = (spans[-1][0], at + 1, kind)
+            spans[-1] = (spans[-1][0], at + 1, spans[-1][2])
         closed = prefix in _CLOSES
     return spans
 

@@ -98,6 +98,7 @@ BAD_FILES = [
     ("a.jsonl", '{"text": "Anna", "entities": [{"start": 0, "end": 4}]}', 'needs a "type"'),
     ("a.jsonl", '{"text": "Anna", "entities": [{"start": 0, "end": 3, "text": "Anna"}]}', 'has "Ann"'),
     ("a.jsonl", json.dumps({**RECORD, "text": " " + TEXT}), "inside a word"),
+    ("a.jsonl", "\n".join(map(json.dumps, [RECORD] * 9 + [{**RECORD, "text": " " + TEXT}])), "3 of 3"),
     ("a.ann", BRAT, "needs a.txt beside it"),
 ]
 
@@ -107,6 +108,12 @@ def test_a_bad_file_is_refused_with_its_name_and_the_cause(read, name, content, 
     with pytest.raises(DataError, match=message) as caught:
         read(name, content)
     assert name in str(caught.value)
+
+
+def test_a_type_keeps_its_first_spelling_and_a_saved_quotation_mark_is_one(read):
+    [document] = read("a.tsv", 'New\tB-LOC\nYork\tI-loc\n""""\tO\nRome\tB-Loc\n')
+    assert document.text == 'New York " Rome'
+    assert names([document]) == [("New York", "LOC"), ("Rome", "LOC")]
 
 
 def test_encoding_is_the_users_to_name(read):
