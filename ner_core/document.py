@@ -3,8 +3,9 @@
 import re
 import zlib
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from html import escape
+from itertools import groupby
 from typing import Any
 from urllib.parse import quote
 
@@ -32,7 +33,7 @@ def entity_url(entity_id: str | None) -> str | None:
     return None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Candidate:
     id: str
     probability: float
@@ -40,7 +41,7 @@ class Candidate:
     name: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Entity:
     """A name in a text. `start` and `end` count code points, so `text[start:end]` is the name."""
 
@@ -61,15 +62,16 @@ class Entity:
         return entity_url(self.entity_id)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Token:
     start: int
     end: int
     text: str
     tag: str
+    sentence: int = 0
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class TaggedText:
     """A text with its row of the output table. `tokens` is empty unless the row has that column."""
 
@@ -92,7 +94,19 @@ class TaggedText:
         return cls(text, row["lang"], row["version"], row["status"], row["error"], entities, tokens)
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        """The same as JSON's types, each entity and candidate with its `url`."""
+        entities = [
+            _rounded(entity)
+            | {"url": entity.url}
+            | {"candidates": [_rounded(c) | {"url": entity_url(c.id)} for c in entity.candidates]}
+            for entity in self.entities
+        ]
+        return vars(self) | {"entities": entities, "tokens": [dict(vars(token)) for token in self.tokens]}
+
+    def iob(self) -> str:
+        """A token and its tag on each line, and a blank line after each sentence, as `train_model` reads."""
+        sentences = groupby(self.tokens, lambda token: token.sentence)
+        return "".join("".join(f"{t.text}\t{t.tag}\n" for t in tokens) + "\n" for _, tokens in sentences)
 
     def pieces(self) -> Iterator[tuple[str, Entity | None]]:
         """The whole text in order: each name with its entity, and what lies between with None."""
@@ -126,6 +140,13 @@ class TaggedText:
 def _items(column: Any) -> Any:
     # pandas gives a list column as an array, which has no truth value.
     return () if column is None else column
+
+
+def _rounded(record: Entity | Candidate) -> dict[str, Any]:
+    # Scores are stored in 32 bits, where 0.9 would print as 0.8999999761581421.
+    return {
+        key: round(value, 4) if isinstance(value, float) else value for key, value in vars(record).items()
+    }
 
 
 def _highlight(entity: Entity) -> str:

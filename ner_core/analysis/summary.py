@@ -1,24 +1,24 @@
 """What a run found, counted batch by batch in bounded memory, for the report and `_run.json`."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ner_core.schema import BAD_STATUSES
+from ner_core.schema import BAD_STATUSES, OK
 
 SCORE_BINS = 20
 EXAMPLES_PER_STATUS = 3
 EXAMPLE_CHARS = 300
 # Rarer names are dropped, so a count may fall short by what a name had gathered while it was rare.
-NAMES_WHILE_COUNTING = 100_000
-NAMES_IN_SUMMARY = 5_000
+NAMES_WHILE_COUNTING = 30_000  # of each type, in one task
+NAMES_IN_SUMMARY = 2_000
 NAMES_IN_JSON = 100
-TYPE_SEPARATOR = "\t"
 
 
 class NameCount(NamedTuple):
@@ -85,70 +85,91 @@ class Summary:
         )
 
 
+class _Names(NamedTuple):
+    """Names of one type, and how often each was seen."""
+
+    names: pa.Array
+    counts: np.ndarray
+
+
 class Tally:
-    """Counts batches of the output table as they pass, with no Python for each row or name."""
+    """Counts batches of the output table as they pass, with no Python for each row or name.
+
+    `pa.array`, `pa.scalar` and `to_numpy` import pandas, which would slow every worker's start.
+    """
 
     def __init__(self) -> None:
         self._totals = Summary()
-        self._names: list[pa.StructArray] = []  # pieces of (values, counts); a name may repeat
+        self._pieces: dict[str, list[_Names]] = defaultdict(list)  # by type; a name may be in several
 
     def add(self, batch: pa.RecordBatch) -> None:
-        entities = pc.list_flatten(batch["entities"])
-        self._totals += _totals(batch, entities)
-        keys = pc.binary_join_element_wise(
-            entities.field("type").cast(pa.string()),
-            entities.field("entity_name").cast(pa.string()),
-            TYPE_SEPARATOR,
-        )
-        self._names.append(pc.value_counts(keys))
-        if sum(map(len, self._names)) > 4 * NAMES_WHILE_COUNTING:
-            self._names = [_merge_names(self._names, NAMES_WHILE_COUNTING)]
+        entities = batch["entities"].flatten()
+        types = {}
+        for entity_type, piece in _names_by_type(entities):
+            types[entity_type] = int(piece.counts.sum())
+            pieces = self._pieces[entity_type]
+            pieces.append(piece)
+            if sum(len(each.names) for each in pieces) > 4 * NAMES_WHILE_COUNTING:
+                pieces[:] = [_merged(pieces, NAMES_WHILE_COUNTING)]
+        self._totals += _totals(batch, entities, types)
 
     def summary(self) -> Summary:
-        if not self._names:
-            return self._totals
         top = []
-        for key, count in _as_dict(_merge_names(self._names, NAMES_IN_SUMMARY)).items():
-            entity_type, _, name = key.partition(TYPE_SEPARATOR)
-            top.append(NameCount(name, entity_type, count))
+        for entity_type, pieces in self._pieces.items():
+            names, counts = _merged(pieces, NAMES_IN_SUMMARY)
+            top += map(NameCount, names.to_pylist(), repeat(entity_type), counts.tolist())
         return replace(self._totals, top=_commonest(top))
 
 
-def _totals(batch: pa.RecordBatch, entities: pa.StructArray) -> Summary:
-    scores = entities.field("score").drop_null().to_numpy()
-    bins = np.minimum((scores * SCORE_BINS).astype(np.intp), SCORE_BINS - 1)
-    statuses = _as_dict(pc.value_counts(batch["status"]))
+def _names_by_type(entities: pa.StructArray) -> Iterator[tuple[str, _Names]]:
+    if not len(entities):
+        return
+    names, types = (entities.field(name).dictionary_encode() for name in ("entity_name", "type"))
+    name_of, type_of = np.from_dlpack(names.indices), np.from_dlpack(types.indices)
+    for index, entity_type in enumerate(types.dictionary.to_pylist()):
+        counts = np.bincount(name_of[type_of == index])
+        yield entity_type, _taken(_Names(names.dictionary, counts), np.flatnonzero(counts))
+
+
+def _merged(pieces: list[_Names], limit: int) -> _Names:
+    """Add up the counts of equal names and keep the `limit` commonest."""
+    names = pa.concat_arrays([piece.names for piece in pieces]).dictionary_encode()
+    weights = np.concatenate([piece.counts for piece in pieces])
+    counts = np.bincount(np.from_dlpack(names.indices), weights).astype(np.int64)
+    return _taken(_Names(names.dictionary, counts), np.argsort(-counts, kind="stable")[:limit])
+
+
+def _taken(piece: _Names, positions: np.ndarray) -> _Names:
+    indices = pa.Array.from_buffers(pa.int64(), len(positions), [None, pa.py_buffer(positions)])
+    return _Names(piece.names.take(indices), piece.counts[positions])
+
+
+def _totals(batch: pa.RecordBatch, entities: pa.StructArray, types: dict[str, int]) -> Summary:
+    scores = entities.field("score").drop_null()
+    bins = (np.from_dlpack(scores) * SCORE_BINS).astype(np.intp) if len(scores) else np.zeros(0, np.intp)
+    statuses = pc.value_counts(batch["status"])
     return Summary(
         documents=batch.num_rows,
         tokens=pc.sum(batch["n_tokens"]).as_py() or 0,
         mentions=len(entities),
         linked=len(entities) - entities.field("entity_id").null_count,
-        statuses=statuses,
+        statuses=_as_dict(statuses),
         languages=_as_dict(pc.value_counts(batch["lang"])),
-        types=_as_dict(pc.value_counts(entities.field("type"))),
+        types=types,
         versions=_as_dict(pc.value_counts(batch["version"])),
-        scores=tuple(np.bincount(bins, minlength=SCORE_BINS).tolist()),
-        bad_rows=tuple(row for status in statuses if status != "ok" for row in _examples(batch, status)),
+        scores=tuple(np.bincount(np.minimum(bins, SCORE_BINS - 1), minlength=SCORE_BINS).tolist()),
+        bad_rows=tuple(row for status in statuses.field("values") for row in _examples(batch, status)),
     )
 
 
-def _examples(batch: pa.RecordBatch, status: str) -> list[BadRow]:
+def _examples(batch: pa.RecordBatch, status: pa.Scalar) -> list[BadRow]:
+    if status.as_py() == OK:
+        return []
     rows = batch.select(["doc_id", "error"]).filter(pc.equal(batch["status"], status))
     return [
-        BadRow(status, row["doc_id"][:EXAMPLE_CHARS], (row["error"] or "")[:EXAMPLE_CHARS])
+        BadRow(status.as_py(), (row["doc_id"] or "")[:EXAMPLE_CHARS], (row["error"] or "")[:EXAMPLE_CHARS])
         for row in rows.slice(0, EXAMPLES_PER_STATUS).to_pylist()
     ]
-
-
-def _merge_names(pieces: list[pa.StructArray], limit: int) -> pa.StructArray:
-    """Add up the counts of equal names and keep the `limit` commonest."""
-    counted = pa.concat_arrays(pieces)
-    names = pc.dictionary_encode(counted.field("values"))
-    counts = np.bincount(names.indices.to_numpy(), counted.field("counts").to_numpy())
-    kept = np.argsort(-counts, kind="stable")[:limit]
-    return pa.StructArray.from_arrays(
-        [names.dictionary.take(kept), counts[kept].astype(np.int64)], ["values", "counts"]
-    )
 
 
 def _as_dict(counted: pa.StructArray) -> dict[str, int]:

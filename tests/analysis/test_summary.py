@@ -1,5 +1,7 @@
 import json
 import random
+import subprocess
+import sys
 from collections import Counter
 from dataclasses import replace
 
@@ -58,7 +60,7 @@ def test_names_are_bounded_and_the_common_ones_stay_exact(monkeypatch):
     tally = Tally()
     for part in range(40):
         tally.add(batch([row("1", f"[Ada|PER] [Rare {part} {i}|PER]") for i in range(30)]))
-        assert sum(map(len, tally._names)) <= 80
+        assert sum(len(piece.names) for piece in tally._pieces["PER"]) <= 80
     assert tally.summary().top[0] == ("Ada", "PER", 1200)
 
 
@@ -116,3 +118,16 @@ def test_each_kind_of_broken_feed_is_named(change, warning):
 def test_ordinary_noise_raises_no_warning():
     assert not list(find_warnings(replace(USUAL, documents=1200, statuses={"ok": 1200}), USUAL))
     assert not list(find_warnings(summarise(batch(random_rows(4, 1))), summarise(batch(random_rows(10, 2)))))
+
+
+def test_counting_leaves_pandas_unimported(tmp_path):
+    rows = batch([*random_rows(20), row("x", status="too_long", error="Long")])
+    with pa.ipc.new_stream(tmp_path / "rows", rows.schema) as writer:
+        writer.write_batch(rows)
+    script = (
+        "import sys, pyarrow as pa; from ner_core.analysis.summary import Tally; tally = Tally();"
+        "tally.add(pa.ipc.open_stream(sys.argv[1]).read_next_batch());"
+        "print(tally.summary().documents, 'pandas' in sys.modules, 'numba' in sys.modules)"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", script, tmp_path / "rows"], text=True)
+    assert printed.split() == ["21", "False", "False"]
