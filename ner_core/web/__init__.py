@@ -1,0 +1,1 @@
+"""The page on which to try a model, and its JSON API."""
