@@ -4,7 +4,6 @@ The file is Arrow IPC with one row and one binary column an array, so it maps in
 shared by every process on a machine. Nothing in it is executed.
 """
 
-import hashlib
 import json
 import os
 import uuid
@@ -14,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import xxhash
 
 from ner_core.errors import DataError, UsageError
 
@@ -116,7 +116,7 @@ def _cell(data: np.ndarray) -> pa.Array:
 
 
 def _digest(header: bytes, buffers: Mapping[str, np.ndarray]) -> str:
-    digest = hashlib.sha256(header)
+    digest = xxhash.xxh3_128(header)
     for name, data in buffers.items():
         digest.update(f"{name} {len(data)}".encode())
         digest.update(data.data)
