@@ -1,0 +1,159 @@
+"""Minimises the objective of docs/few-labels.md, with phrase clustering (CLUS) or without (NOCLUS).
+
+The slides update Y, C, P_L and P_R in turn. For fixed clusters the objective is a convex quadratic in all of
+them, so we take conjugate-gradient steps instead: the same optimum, and never uphill, but block updates
+stall when unlabelled mentions outnumber the seeds a thousandfold.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from ner_core.graph.clustering import FLOOR, Clustering, View
+from ner_core.graph.matrices import Graph
+from ner_core.graph.settings import UNLABELLED, Settings
+
+TOLERANCE = 1e-5
+MAX_STEPS = 300
+MAX_SWEEPS = 30
+STEPS_A_SWEEP = 5
+
+
+class Solution(NamedTuple):
+    scores: np.ndarray  # Y, m × T
+    weights: np.ndarray  # C, P_L, P_R and the X_f, one row for each column of the incidence matrix
+    objective: list[float]  # after each step of NOCLUS, or each sweep of CLUS
+
+
+def solve(
+    graph: Graph, labels: np.ndarray, classes: int, settings: Settings, phrase_views: Sequence[View] = ()
+) -> Solution:
+    """`labels` has a class or UNLABELLED for each mention. CLUS needs the context and string views."""
+    quadratic = _Quadratic(graph, labels, classes, settings)
+    objective = quadratic.descend(MAX_STEPS)
+    if settings.clusters and len(graph.columns.phrases):
+        objective = _descend_with_clusters(quadratic, graph, settings, phrase_views)
+    return Solution(quadratic.scores(), quadratic.weights, objective)
+
+
+def _descend_with_clusters(
+    quadratic: "_Quadratic", graph: Graph, settings: Settings, phrase_views: Sequence[View]
+) -> list[float]:
+    sides = graph.columns.blocks[1:3]
+    # Slices of the weights, so they follow the descent.
+    signatures = [quadratic.weights[side] for side in sides]
+    mass = max(float(np.mean([np.maximum(scores, 0).sum() for scores in signatures])), FLOOR)
+    views = [*signatures, *(view * (mass / max(view.sum(), FLOOR)) for view in phrase_views)]
+    clustering = Clustering(views, settings.clusters, mass, settings.consensus)
+    objective = [quadratic.omega() + clustering.objective(views)]
+    for _ in range(MAX_SWEEPS):
+        for index, side in enumerate(sides):
+            quadratic.pull_towards(side, clustering.approximation(index), clustering.weights[index])
+        quadratic.descend(STEPS_A_SWEEP)
+        clustering.update(views)
+        objective.append(quadratic.omega() + clustering.objective(views))
+        if objective[-2] - objective[-1] < TOLERANCE * objective[-1]:
+            break
+    return objective
+
+
+class _Quadratic:
+    """Ω, plus a pull of the phrases' scores towards their clusters.
+
+    The unknown is [Z; W] with Y = Z + Θ / (1 + μJ) and Θ = G W. Without the mention graph Z and W are then
+    independent, which is what lets a diagonal preconditioner work.
+    """
+
+    def __init__(self, graph: Graph, labels: np.ndarray, classes: int, settings: Settings) -> None:
+        self._incidence = graph.incidence
+        self._mentions, columns = graph.incidence.shape
+        seeded = labels != UNLABELLED
+        held = settings.seed_weight * (seeded if settings.full else np.ones(len(labels)))
+        say = unlabelled_weight(settings, seeded)
+        fit = np.where(seeded, 1, say)
+        smoothing = say * settings.smoothness * graph.laplacian
+        self._stiffness = (sparse.diags_array(held) + smoothing).tocsr()
+        self._fit, self._share = fit[:, None], (fit / (fit + held))[:, None]
+        self._ridge = _ridge(graph, settings)
+        self._pull = np.zeros((columns, 1))
+        self._pulled_to = np.zeros((columns, classes))
+
+        seeds = settings.seed_weight * (labels[:, None] == np.arange(classes))
+        self._seed_force = np.vstack([seeds, self._incidence.T @ (self._share * seeds)])
+        self._constant = settings.seed_weight * float(seeded.sum())
+        curvature = fit * held / (fit + held) + SMOOTH_SHARE * smoothing.diagonal() * self._share[:, 0] ** 2
+        self._diagonal = np.concatenate(
+            [fit + self._stiffness.diagonal(), self._incidence.T @ curvature + self._ridge.diagonal()]
+        )[:, None]
+        self._point = np.zeros_like(self._seed_force)
+        self.weights = self._point[self._mentions :]
+
+    def scores(self) -> np.ndarray:
+        return self._point[: self._mentions] + self._share * (self._incidence @ self.weights)
+
+    def omega(self) -> float:
+        return self._constant + _dot(self._point, self._omega_times(self._point) - 2 * self._seed_force)
+
+    def pull_towards(self, rows: slice, target: np.ndarray, strength: float) -> None:
+        self._pull[rows], self._pulled_to[rows] = strength, target
+
+    def descend(self, steps: int) -> list[float]:
+        """Preconditioned conjugate gradients, a run for each class. Returns Ω at each step, if unpulled."""
+        tail = slice(self._mentions, None)
+        diagonal = self._diagonal.copy()
+        diagonal[tail] += self._pull
+        residual = self._seed_force - self._omega_times(self._point)
+        objective = [self._constant - _dot(self._point, residual + self._seed_force)]
+        residual[tail] += self._pull * (self._pulled_to - self.weights)
+        direction = residual / diagonal
+        slope = _dot_by_class(residual, direction)
+        for _ in range(steps):
+            change = self._omega_times(direction)
+            change[tail] += self._pull * direction[tail]
+            length = slope / np.maximum(_dot_by_class(direction, change), np.finfo(float).tiny)
+            self._point += length * direction
+            objective.append(objective[-1] - float(length @ slope))
+            if objective[-2] - objective[-1] <= TOLERANCE * objective[-1]:
+                break
+            residual -= length * change
+            steepest = residual / diagonal
+            slope, previous = _dot_by_class(residual, steepest), slope
+            direction *= slope / np.maximum(previous, np.finfo(float).tiny)
+            direction += steepest
+        return objective
+
+    def _omega_times(self, point: np.ndarray) -> np.ndarray:
+        """Half the Hessian of Ω, times a point."""
+        weights = point[self._mentions :]
+        theta = self._incidence @ weights
+        scores = point[: self._mentions] + self._share * theta
+        misfit = self._fit * (scores - theta)
+        on_scores = misfit + self._stiffness @ scores
+        on_weights = self._incidence.T @ (self._share * on_scores - misfit) + self._ridge @ weights
+        return np.vstack([on_scores, on_weights])
+
+
+SMOOTH_SHARE = 0.3
+
+
+def unlabelled_weight(settings: Settings, seeded: np.ndarray) -> float:
+    return min(1.0, settings.unlabelled * float(seeded.mean())) if settings.full else 1.0
+
+
+def _ridge(graph: Graph, settings: Settings) -> sparse.csr_array:
+    """R with tr(Wᵀ R W) = Σ_Z (‖C‖² + ‖P_Z‖² − 2 tr(Cᵀ S_Z P_Z)) + λ Σ_f ‖X_f‖²."""
+    names, phrases, features = map(len, graph.columns)
+    diagonal = np.repeat([2.0, 1.0, settings.ridge], [names, 2 * phrases, features])
+    pairs = graph.name_phrase.tocoo()
+    coupling = sparse.csr_array((pairs.data, (pairs.row, pairs.col + names)), (len(diagonal), len(diagonal)))
+    return (sparse.diags_array(diagonal) - coupling - coupling.T).tocsr()
+
+
+def _dot(a: np.ndarray, b: np.ndarray) -> float:
+    return float(_dot_by_class(a, b).sum())
+
+
+def _dot_by_class(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return np.einsum("it,it->t", a, b)

@@ -1,0 +1,145 @@
+"""Seeds and a graph in; a type and a probability for every mention out."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from ner_core.corpora.document import outermost
+from ner_core.errors import DataError
+from ner_core.graph.arrays import expand, positions
+from ner_core.graph.matrices import Columns, build_matrices, incidence_matrix, phrase_views
+from ner_core.graph.mentions import document_keys, find_mentions
+from ner_core.graph.passage import Passage
+from ner_core.graph.seeds import KnownNames, Seeds, span_lists
+from ner_core.graph.settings import UNLABELLED, Settings
+from ner_core.graph.solver import solve
+from ner_core.graph.tables import NODES, TYPED
+
+# Y sums to about 1 over the classes, and softmax(SHARPNESS · Y) was the best calibrated on held-out documents.
+SHARPNESS = 5.0
+
+
+class Labelled(NamedTuple):
+    """Mentions, each with a class or UNLABELLED. The class after the last type is None: not a name."""
+
+    mentions: pa.Table
+    labels: np.ndarray
+
+
+class Typer(NamedTuple):
+    """The solved weights, which also type a mention that was not in the solve: by Θ, without its edges."""
+
+    types: tuple[str, ...]
+    columns: Columns
+    weights: np.ndarray
+    known: KnownNames
+    full: bool
+
+    def type_new(self, mentions: pa.Table) -> pa.Table:
+        scores = incidence_matrix(mentions, self.columns) @ self.weights
+        return self.decide(Labelled(mentions, self.known.labels(mentions)), scores)
+
+    def decide(self, labelled: Labelled, scores: np.ndarray) -> pa.Table:
+        """TYPED. Seeds keep their labels; a mention of the None class, or with no score at all, is dropped."""
+        mentions, labels = labelled
+        seeded = labels != UNLABELLED
+        best = np.where(seeded, labels, scores.argmax(axis=1))
+        probability = np.where(seeded, 1, self._probabilities(scores).max(axis=1))
+        kept = np.flatnonzero((best < len(self.types)) & (seeded | scores.any(axis=1)))
+        places = mentions.select(["doc", "start", "end"]).take(kept).columns
+        return pa.table([*places, pa.array(self.types).take(best[kept]), probability[kept]], schema=TYPED)
+
+    def _probabilities(self, scores: np.ndarray) -> np.ndarray:
+        if not self.full:  # without the seed mask a row shrinks with its distance from the seeds
+            scores = scores / np.maximum(np.abs(scores).sum(axis=1, keepdims=True), np.finfo(float).tiny)
+        odds = np.exp(
+            (SHARPNESS if self.full else SHARPNESS / 3) * (scores - scores.max(axis=1, keepdims=True))
+        )
+        return odds / odds.sum(axis=1, keepdims=True)
+
+
+class Fitted(NamedTuple):
+    typer: Typer
+    typed: pa.Table  # in text order
+    objective: list[float]
+
+
+def spans_by_document(typed: pa.Table, documents: np.ndarray) -> pa.Array:
+    """The typed spans of each of these documents in text order. `typed` is sorted by document."""
+    keys = typed["doc"].to_numpy()
+    rows, offsets = expand(np.searchsorted(keys, documents), np.searchsorted(keys, documents, "right"))
+    spans = typed.drop_columns("doc").take(rows).to_struct_array()
+    return pa.ListArray.from_arrays(offsets, pa.chunked_array(spans.chunks, spans.type).combine_chunks())
+
+
+def in_text_order(typed: pa.Table) -> pa.Table:
+    """Sorted by document and place. Copies of one text may bring overlapping spans: the first stays."""
+    typed = typed.sort_by([("doc", "ascending"), ("start", "ascending"), ("end", "descending")])
+    doc = np.cumsum(np.diff(typed["doc"].to_numpy(), prepend=-1) != 0) << 32
+    reached = np.maximum.accumulate(doc | typed["end"].to_numpy())
+    return typed.filter(doc | typed["start"].to_numpy() >= np.append(0, reached)[:-1])
+
+
+def label_documents(
+    seeds: Seeds, passage: Passage, source: str, spans: pa.Array | None, settings: Settings
+) -> Labelled:
+    """The labelled names of the seed documents and, in `full`, the wrong candidates there as None.
+
+    `source` is one of SPAN_SOURCES, and `spans` are the tagger's. A name that is also a candidate has two
+    rows. The candidate's comes first and is the one used, since it looks like those of the corpus.
+    """
+    entities = [outermost(document.entities) for document in seeds.documents]
+    ids = pa.nulls(len(entities), pa.string())
+    gold = pa.table(find_mentions(passage, ids, span_lists(entities))).select(NODES)
+    if not len(gold):
+        raise DataError(f"The seeds in {seeds.origin} match nothing: they hold no labelled Russian text.")
+    classes = positions(passage.locate(span_lists(entities, typed=True)).types, pa.array(seeds.types))
+    if source == "gold":
+        return Labelled(gold, classes)
+    candidates = pa.table(find_mentions(passage, ids, spans)).select(NODES)
+    match = positions(candidates["mention"], gold["mention"].combine_chunks())
+    kept = (match >= 0) | settings.full
+    labels = np.append(np.append(classes, len(seeds.types))[match[kept]], classes)
+    return Labelled(pa.concat_tables([candidates.filter(kept), gold]), labels)
+
+
+def with_documents(seeded: Labelled, passage: Passage, corpus: pa.Table) -> Labelled:
+    """The seed documents' mentions, and those of every other document of the corpus."""
+    others = corpus.select(NODES).filter(positions(corpus["doc"], document_keys(passage.texts)) < 0)
+    labels = np.append(seeded.labels, np.full(len(others), UNLABELLED))
+    return Labelled(pa.concat_tables([seeded.mentions, others.cast(seeded.mentions.schema)]), labels)
+
+
+def fit(
+    labelled: Labelled,
+    edges: pa.Table,
+    seeds: Seeds,
+    settings: Settings,
+    known: KnownNames,
+    contexts: Callable[[], pa.Table],
+) -> Fitted:
+    """The result does not depend on the order of any table's rows. Only CLUS asks for the `contexts`."""
+    _, rows = np.unique(labelled.mentions["mention"].to_numpy(), return_index=True)
+    mentions, labels = labelled = Labelled(labelled.mentions.take(rows), labelled.labels[rows])
+    _require_two_classes(labels, seeds)
+    graph = build_matrices(mentions, edges, full=settings.full)
+    views = phrase_views(graph.columns.phrases, contexts()) if settings.clusters else ()
+    solution = solve(graph, labels, max(len(seeds.types), labels.max() + 1), settings, views)
+    typer = Typer(seeds.types, graph.columns, solution.weights, known, settings.full)
+    return Fitted(typer, in_text_order(typer.decide(labelled, solution.scores)), solution.objective)
+
+
+def _require_two_classes(labels: np.ndarray, seeds: Seeds) -> None:
+    matched = [seeds.types[label] for label in np.unique(labels) if 0 <= label < len(seeds.types)]
+    if not matched:
+        raise DataError(
+            f"The seeds in {seeds.origin} match nothing: none of their names is among those found in the "
+            "input's Russian text. build_dictionary lists the names that it has."
+        )
+    if len(matched) == 1:
+        raise DataError(
+            f"The seeds in {seeds.origin} match names of only one class, {matched[0]}. "
+            "Add names of another type that occur in the input."
+        )
