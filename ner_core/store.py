@@ -18,6 +18,7 @@ import xxhash
 from ner_core.errors import DataError, UsageError
 
 BUNDLED = Path(__file__).parent / "bundled"
+BUNDLED_KB = BUNDLED / "starter.kb"
 
 
 class Format(NamedTuple):

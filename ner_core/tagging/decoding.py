@@ -1,0 +1,210 @@
+"""Tagging with a model. Each unit's features are summed once, into a row of scores for each slot."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ner_core.compiled import hot_kernel
+from ner_core.tagging.agreement import agreed_types
+from ner_core.tagging.calibration import calibrated
+from ner_core.tagging.gazetteer import mark_names
+from ner_core.tagging.lanes import higher, largest, load, lower, splat, step, store
+from ner_core.tagging.layout import AS_WRITTEN, WHERE_IT_TELLS, Layout, Units, with_room
+from ner_core.tagging.lexicon import Index, indexed
+from ner_core.tagging.machine import (
+    BEGIN,
+    END,
+    IMPOSSIBLE,
+    SINGLE,
+    TAGS,
+    Trellis,
+    best_path,
+    empty_trellis,
+    span_probability,
+    sum_paths,
+    unused_columns,
+)
+from ner_core.tagging.model import LANES, Model
+from ner_core.tagging.token_features import GATE, Context, context_buffers, describe_token
+from ner_core.tagging.two_state import decisions_probability, greedy_path
+from ner_core.tagging.word_features import (
+    CENTRE,
+    CLOSED,
+    SLOTS,
+    STATE,
+    WINDOW,
+    Features,
+    describe_word,
+    feature_buffers,
+)
+from ner_core.text.hashing import MISSING, find
+from ner_core.text.tokens import Mentions, Tokenizer, Tokens
+from ner_core.text.words import Words
+
+_ROW_LIMIT = 32767
+
+
+class _Scorer(NamedTuple):
+    """A model as kernels see it. `rows` is (units, SLOTS, columns), in stored units like `weights`."""
+
+    weights: Index
+    rows: np.ndarray
+    traits: np.ndarray
+    floor: np.ndarray
+    adjacent: np.ndarray
+    adjacent_odds: np.ndarray
+    scale: float
+    thesis: bool
+
+
+class _Found(NamedTuple):
+    """Names by their tokens, each with the probability of its span as every type."""
+
+    first: np.ndarray
+    stop: np.ndarray
+    type: np.ndarray
+    chances: np.ndarray
+
+
+class Decoder:
+    """Finds names in a tokenizer's tokens. It keeps what it learns of words until the tokenizer forgets them."""
+
+    def __init__(self, model: Model, tokenizer: Tokenizer) -> None:
+        self.manifest = model.manifest
+        self.types = tuple(model.manifest.types)
+        self._tokenizer = tokenizer
+        self._weights, self._lexicon, self._names = map(indexed, (model.weights, model.lexicon, model.names))
+        self._thesis = model.manifest.preset == "thesis"
+        count = len(self.types)
+        self._adjacent = model.weights.values[:count, :count].astype(np.float32) * np.float32(model.manifest.scale)
+        self._floor = unused_columns(count)
+        self._trellis, self._context, self._features = empty_trellis(count), context_buffers(), feature_buffers()
+        self._forget()
+
+    def find(self, tokens: Tokens, docs: np.ndarray, speech: np.ndarray | None = None) -> Mentions:
+        """The names in these documents. `speech` has a hash of each token's part of speech."""
+        if self._units.generation != self._tokenizer.generation:
+            self._forget()
+        units, words, known = self._units, self._tokenizer.words, len(self._units.traits) and self._units.size
+        layout, starts = units.lay_out(tokens, docs, AS_WRITTEN if self._thesis else WHERE_IT_TELLS, speech)
+        self._rows = with_room(self._rows, units.size)
+        scorer = _Scorer(
+            self._weights,
+            self._rows,
+            units.traits,
+            self._floor,
+            self._adjacent,
+            np.exp(self._adjacent),
+            self.manifest.scale,
+            self._thesis,
+        )
+        _sum_features(scorer, words, self._lexicon, units.sources, known, units.size, self._features)
+        if len(self._names.values):
+            any_case, folds = self.manifest.names_in_any_case, np.full(len(docs), -1, np.int8)
+            mark_names(tokens, words.stem, units.traits, self._names, any_case, starts, folds, layout)
+        room = len(layout.unit)
+        found = _Found(*np.empty((3, room), np.int32), np.empty((room, len(self.types)), np.float32))  # type: ignore[call-arg]
+        count = _decode(scorer, layout, self._trellis, self._context, found)
+        first, stop, kind, chances = (column[:count] for column in found)
+        doc = (np.searchsorted(tokens.doc_tokens, first, "right") - 1).astype(np.int32)
+        mentions = Mentions(doc, first, stop, kind, np.empty(count, np.float32))
+        agreed_types(words.stem, tokens, mentions, chances, self.types)
+        return mentions._replace(score=calibrated(mentions.score, self.manifest.calibration))
+
+    def _forget(self) -> None:
+        self._units = Units(self._tokenizer, self._lexicon)
+        self._rows = np.zeros((0, SLOTS, len(self._floor)), np.int16)
+
+
+@hot_kernel
+def _sum_features(
+    scorer: _Scorer, words: Words, lexicon: Index, sources: np.ndarray, first: int, stop: int, features: Features
+) -> None:
+    blocks = len(scorer.floor) // LANES
+    for unit in range(first, stop):
+        word, caseless = sources[unit] >> 1, sources[unit] & 1 == 1
+        describe_word(words, word, caseless, lexicon, scorer.thesis, features, scorer.traits[unit])
+        for slot in range(SLOTS):
+            for block in range(blocks):
+                total = splat(0)
+                for i in range(features.counts[slot]):
+                    row = find(scorer.weights.table, features.keys[slot, i])
+                    if row != MISSING:
+                        total = total + load(scorer.weights.values, row * blocks + block)
+                if slot == CENTRE and scorer.traits[unit, STATE] & CLOSED:
+                    total = splat(-_ROW_LIMIT)
+                total = lower(higher(total, splat(-_ROW_LIMIT)), splat(_ROW_LIMIT))
+                store(scorer.rows, (unit * SLOTS + slot) * blocks + block, total)
+
+
+@hot_kernel
+def _decode(scorer: _Scorer, layout: Layout, trellis: Trellis, context: Context, found: _Found) -> int:
+    """Decode each run of tokens that pass the gate, and return the number of names."""
+    blocks, count, run = len(scorer.floor) // LANES, 0, 0
+    gate = -_ROW_LIMIT / 2 if scorer.thesis else GATE / scorer.scale
+    for at in range(CENTRE, len(layout.unit) - CENTRE + 1):
+        top = splat(IMPOSSIBLE)
+        for block in range(blocks if layout.unit[np.uint64(at)] else 0):
+            total = load(scorer.floor, block)
+            for slot in range(WINDOW):
+                unit = layout.unit[np.uint64(at + slot - CENTRE)]
+                total = total + load(scorer.rows, (unit * SLOTS + slot) * blocks + block)
+            store(trellis.scores, run * blocks + block, total)
+            top = higher(top, total)
+        if largest(top) > gate:
+            run += 1
+        elif run:
+            count = _decode_run(scorer, layout, at - run, run, trellis, context, found, count)
+            run = 0
+    return count
+
+
+@step
+def _decode_run(
+    scorer: _Scorer,
+    layout: Layout,
+    start: int,
+    length: int,
+    trellis: Trellis,
+    context: Context,
+    found: _Found,
+    count: int,
+) -> int:
+    for i in range(length):
+        _add_context(scorer, layout, start + i, i, trellis, context)
+    if not (greedy_path(trellis, length) if scorer.thesis else best_path(trellis, scorer.adjacent, length)):
+        return count
+    if not scorer.thesis:
+        sum_paths(trellis, scorer.adjacent_odds, length)
+    first = 0
+    for i in range(length):
+        column = trellis.path[i]
+        if column >= 0 and column % TAGS in (BEGIN, SINGLE):
+            first = i
+        if column >= 0 and column % TAGS in (END, SINGLE):
+            found.first[count], found.stop[count] = layout.token[start + first], layout.token[start + i] + 1
+            found.type[count] = column // TAGS
+            for kind in range(found.chances.shape[1]):
+                if scorer.thesis:
+                    found.chances[count, kind] = decisions_probability(trellis, first, i + 1, length)
+                else:
+                    found.chances[count, kind] = span_probability(trellis, first, i + 1, kind)
+            count += 1
+    return count
+
+
+@step
+def _add_context(scorer: _Scorer, layout: Layout, at: int, i: int, trellis: Trellis, context: Context) -> None:
+    """Complete the scores of the run's token i, and turn them into nats."""
+    blocks = len(scorer.floor) // LANES
+    keys, rows = describe_token(layout, scorer.traits, at, 0, scorer.thesis, context)
+    for block in range(blocks):
+        total, elsewhere = load(trellis.scores, i * blocks + block), splat(0)
+        for k in range(keys):
+            row = find(scorer.weights.table, context.keys[k])
+            if row != MISSING:
+                total = total + load(scorer.weights.values, row * blocks + block)
+        for k in range(rows):
+            elsewhere = elsewhere + load(scorer.rows, context.rows[k] * blocks + block)
+        total = total + elsewhere * splat(2 / max(rows, 1))
+        store(trellis.scores, i * blocks + block, total * splat(scorer.scale))

@@ -1,0 +1,136 @@
+"""Documents as one padded run of units, where a unit is a word with or without its case.
+
+Two pads stand around every sentence, so a window needs no test for a sentence's ends.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ner_core.compiled import hot_kernel
+from ner_core.tagging.lanes import step
+from ner_core.tagging.lexicon import CAPITAL_LEVELS, USUALLY_LOWER, Index, casing_of
+from ner_core.tagging.word_features import BOUNDARY, TRAITS
+from ner_core.text.cutting import GLUED
+from ner_core.text.spelling import HAS_LOWER, HAS_UPPER
+from ner_core.text.tokens import Tokenizer, Tokens
+from ner_core.text.word_lists import FUNCTION
+from ner_core.text.words import Words, grown
+
+PAD = 2
+# How to treat letter case.
+AS_WRITTEN, WHERE_IT_TELLS, IGNORED = range(3)
+_RECENT_WORDS = 1 << 13
+_SHORT_WORD = 3
+
+
+class Layout(NamedTuple):
+    """By position: its unit and token, whether it is glued to the token before, the distances back and on
+    to a word of its document that may have its stem (0 if none), its gazetteer mark and its part of speech.
+    """
+
+    unit: np.ndarray
+    token: np.ndarray
+    glued: np.ndarray
+    back: np.ndarray
+    on: np.ndarray
+    mark: np.ndarray
+    speech: np.ndarray
+
+
+_TYPES = (np.int32, np.int32, np.uint8, np.int32, np.int32, np.uint8, np.uint32)
+
+
+class Units:
+    """Numbers the units of a tokenizer's words as they are met. Unit 0 is the pad."""
+
+    def __init__(self, tokenizer: Tokenizer, lexicon: Index) -> None:
+        self.tokenizer = tokenizer
+        self.lexicon = lexicon
+        self.generation = tokenizer.generation
+        self.size = 1
+        self.sources = np.array([2 * BOUNDARY], np.int32)  # of each unit: twice its word, plus 1 if caseless
+        self.traits = np.zeros((0, TRAITS), np.uint32)
+        self._unit_of = np.zeros(0, np.int32)
+
+    def lay_out(self, tokens: Tokens, docs: np.ndarray, case: int, speech: np.ndarray | None) -> tuple[Layout, np.ndarray]:
+        """The layout of these documents, and where each starts in it, with the end last."""
+        sizes = np.diff(tokens.doc_tokens)[docs] + PAD * np.diff(tokens.doc_sentences)[docs]
+        starts = np.cumsum(np.append(PAD, sizes))
+        layout = Layout(*(np.zeros(starts[-1], dtype) for dtype in _TYPES))
+        words = self.tokenizer.words
+        self._unit_of = grown(self._unit_of, 2 * len(words.raw))
+        self.sources = grown(self.sources, 2 * len(words.raw) + 1)
+        recent = np.zeros(_RECENT_WORDS, np.int32)
+        self.size = _lay_out(
+            tokens, docs, words, self.lexicon, case, self._unit_of, self.sources, self.size, recent, layout
+        )
+        if speech is not None and len(speech):
+            layout.speech[:] = speech[layout.token]
+        self.traits = with_room(self.traits, self.size)
+        return layout, starts
+
+
+def with_room(array: np.ndarray, rows: int) -> np.ndarray:
+    """The array, or a longer copy that will not need to grow again soon."""
+    return array if len(array) >= rows else grown(array, 2 * rows)
+
+
+@hot_kernel
+def _lay_out(
+    tokens: Tokens,
+    docs: np.ndarray,
+    words: Words,
+    lexicon: Index,
+    case: int,
+    unit_of: np.ndarray,
+    sources: np.ndarray,
+    size: int,
+    recent: np.ndarray,
+    layout: Layout,
+) -> int:
+    position = PAD
+    for doc in docs:
+        doc_start = position
+        for sentence in range(tokens.doc_sentences[doc], tokens.doc_sentences[doc + 1]):
+            first, stop = tokens.sentence_tokens[sentence], tokens.sentence_tokens[sentence + 1]
+            caseless = case == IGNORED or (
+                case == WHERE_IT_TELLS and _is_caseless(tokens, words, lexicon, first, stop)
+            )
+            for token in range(np.uint64(first), np.uint64(stop)):
+                word, here = np.uint64(tokens.word[token]), np.uint64(position)
+                source = np.uint64(2 * np.int64(word) + caseless)
+                if unit_of[source] == 0:
+                    unit_of[source], sources[size] = size, source
+                    size += 1
+                layout.unit[here], layout.token[here] = unit_of[source], token
+                layout.glued[here] = tokens.gap[token] == GLUED
+                slot = words.stem[word] >> np.uint64(32) & np.uint64(_RECENT_WORDS - 1)
+                last, recent[slot] = recent[slot], position
+                layout.back[here] = layout.on[np.uint64(last)] = (position - last) * (last >= doc_start)
+                position += 1
+            position += PAD
+    return size
+
+
+@step
+def _is_caseless(tokens: Tokens, words: Words, lexicon: Index, first: int, stop: int) -> bool:
+    """Whether the sentence is all in one case, or in Title Case."""
+    seen = 0
+    for token in range(np.uint64(first), np.uint64(stop)):
+        seen |= tokens.flags[token]
+    if seen & (HAS_UPPER | HAS_LOWER) != HAS_UPPER | HAS_LOWER:
+        return seen & (HAS_UPPER | HAS_LOWER) != 0
+    for token in range(first, stop):
+        is_long = tokens.end[token] - tokens.start[token] > _SHORT_WORD
+        if tokens.flags[token] & (HAS_UPPER | HAS_LOWER | FUNCTION) == HAS_LOWER and is_long:
+            return False
+    # A line of names has capitals throughout too, but not on ordinary words.
+    ordinary = lower = 0
+    for token in range(first + 1, stop):
+        flags = tokens.flags[token]
+        if flags & HAS_UPPER and flags & HAS_LOWER:
+            level = casing_of(lexicon, words.lower[tokens.word[token]]) & CAPITAL_LEVELS
+            ordinary += flags & FUNCTION != 0 or 0 < level <= USUALLY_LOWER
+        lower += flags & (HAS_UPPER | HAS_LOWER) == HAS_LOWER
+    return ordinary > lower // 2

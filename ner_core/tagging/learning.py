@@ -1,0 +1,209 @@
+"""One epoch of online learning: the perceptron or logistic regression, on either machine.
+
+On the typed machine they are Collins's structured perceptron and a conditional random field with AdaGrad,
+both with a margin. Where labels are partial, the target is every path that agrees with them.
+"""
+
+import os
+from typing import NamedTuple
+
+import numpy as np
+
+from ner_core.compiled import hot_kernel
+from ner_core.tagging.examples import UNKNOWN, Examples
+from ner_core.tagging.lanes import EXP_LIMIT, higher, largest, load, splat, step, store
+from ner_core.tagging.machine import (
+    IMPOSSIBLE,
+    OUTSIDE,
+    TAGS,
+    Trellis,
+    add_best,
+    add_expected,
+    empty_trellis,
+    unused_columns,
+)
+from ner_core.tagging.model import LANES
+from ner_core.tagging.settings import Settings
+from ner_core.tagging.token_features import GATE, MAX_KEYS, MAX_ROWS, Context, context_buffers
+from ner_core.tagging.two_state import sigmoid
+from ner_core.tagging.updates import ADD, SCORE, UPDATE, Rule, Visit, visit_context, visit_row, visit_window
+from ner_core.tagging.weights import Weights
+from ner_core.tagging.word_features import CLOSED, MAX_FEATURES, STATE, WINDOW
+from ner_core.text.hashing import pair
+
+_MOST_NEW_ROWS = (WINDOW + MAX_ROWS) * MAX_FEATURES + MAX_KEYS
+_WORTH_AN_UPDATE, _WORTH_A_ROW = 0.01, 0.1
+_DROPOUT, _WORD_DROPOUT = float(os.environ.get("DO", 0.3)), float(os.environ.get("WDO", 0.15))
+_STEP_AND_MARGIN = {"logistic": (float(os.environ.get("LR", 0.05)), float(os.environ.get("MG", 2.0))), "perceptron": (0.1, 4.0)}
+_THESIS_STEP = {"logistic": 0.1, "perceptron": 1.0}
+_MASKS, _MASK_BITS = 4096, 62
+
+
+class _Room(NamedTuple):
+    """Scratch space for a run: its scores, their gradient, which tokens passed the gate, and adjacent names."""
+
+    trellis: Trellis
+    context: Context
+    floor: np.ndarray
+    scores: np.ndarray
+    gradient: np.ndarray
+    passed: np.ndarray
+    pairs: np.ndarray
+    adjacent_odds: np.ndarray
+
+
+def learn_epoch(
+    examples: Examples, weights: Weights, settings: Settings, rng: np.random.Generator, skipped: np.ndarray
+) -> Weights:
+    """Visit the sentences, but not those of `skipped` documents. The result may share the weights' arrays."""
+    visits, rule = _visits(examples, settings, rng, skipped), _rule(settings, rng)
+    types = examples.unmarked.shape[1]
+    trellis = empty_trellis(types)
+    scores, gradient = np.zeros((2, *trellis.scores.shape), np.float32)
+    pairs, odds = np.zeros((types, scores.shape[1]), np.float32), np.zeros((types, types), np.float32)
+    room = _Room(
+        trellis, context_buffers(), unused_columns(types), scores, gradient, np.zeros(len(scores), bool), pairs, odds
+    )
+    done, seed = 0, int(rng.integers(1 << 62))
+    while (done := _learn(examples, weights, rule, visits, done, seed, room)) < len(visits):
+        weights = Weights.of(*weights.used(), len(weights.keys))
+    return weights
+
+
+def _rule(settings: Settings, rng: np.random.Generator) -> Rule:
+    logistic = settings.algorithm == "logistic"
+    if settings.is_thesis:
+        return Rule(logistic, True, _THESIS_STEP[settings.algorithm], 0.0, np.array([-1]), 1.0)
+    kept = rng.random((_MASKS, _MASK_BITS)) >= _DROPOUT
+    # A word's own two features go together, so that the rest learn to type a word never seen.
+    kept[:, :2] &= rng.random((_MASKS, 1)) >= _WORD_DROPOUT
+    masks = kept @ (1 << np.arange(_MASK_BITS))
+    return Rule(logistic, False, *_STEP_AND_MARGIN[settings.algorithm], masks, 1 - _DROPOUT)
+
+
+def _visits(examples: Examples, settings: Settings, rng: np.random.Generator, skipped: np.ndarray) -> np.ndarray:
+    """Rows of a sentence, the offset of its copy, and how far back its word's other occurrences are read."""
+    weight, half = examples.weight * ~np.isin(examples.doc, skipped), len(examples.gold)
+    caseless = settings.caseless * (len(examples.layout.unit) > half)
+    # As written; in a document without case; and as a headline above text that has it.
+    kinds = ((1.0, 0, 0), (caseless * 0.75, half, 0), (caseless * 0.25, half, half))
+    parts = []
+    for share, offset, shift in kinds:
+        times = (weight * share + rng.random(len(weight))).astype(np.int64)
+        sentences = np.repeat(np.arange(len(weight)), times)
+        parts.append(np.stack([sentences, *(np.full_like(sentences, x) for x in (offset, shift))], axis=1))
+    visits = np.concatenate(parts)
+    return visits[rng.permutation(len(visits))]
+
+
+@hot_kernel
+def _learn(
+    examples: Examples, weights: Weights, rule: Rule, visits: np.ndarray, done: int, seed: int, room: _Room
+) -> int:
+    """Go on from visit `done` until the weights may run out of room, and return how far that was."""
+    for number in range(done, len(visits)):
+        sentence, offset = visits[number, 0], visits[number, 1]
+        start, stop = examples.start[sentence] + offset, examples.stop[sentence] + offset
+        if weights.size[0] + (stop - start) * _MOST_NEW_ROWS > len(weights.keys):
+            return number
+        visit = Visit(pair(seed, number), number / len(visits), visits[number, 2])
+        if rule.thesis:
+            _learn_decisions(examples, weights, rule, visit, start, stop, room)
+            continue
+        run = 0
+        for at in range(start, stop + 1):
+            if _score_token(examples, weights, rule, visit, at, examples.gold[at - offset], run, room):
+                run += 1
+            elif run:
+                gold, unmarked = examples.gold[at - offset - run : at - offset], examples.unmarked[examples.corpus[sentence]]
+                _find_gradient(weights, rule, gold, unmarked, room)
+                _follow_gradient(examples, weights, rule, visit, at - run, run, room)
+                run = 0
+    return len(visits)
+
+
+@step
+def _learn_decisions(
+    examples: Examples, weights: Weights, rule: Rule, visit: Visit, start: int, stop: int, room: _Room
+) -> None:
+    """The two-state machine: each token teaches the classifier of the state that the labels put it in."""
+    row = room.scores[0]
+    for at in range(start, stop):
+        state, is_name = np.int64(examples.gold[at - 1] != OUTSIDE), examples.gold[at] != OUTSIDE
+        store(row, 0, splat(0))
+        visit_window(examples, weights, rule, visit, at, np.int64(SCORE), row)
+        visit_context(examples, weights, rule, visit, at, np.int64(SCORE), row, room.context)
+        error = is_name - (sigmoid(row[state]) if rule.logistic else 1.0 * (row[state] > 0))
+        if error:
+            store(row, 0, splat(0))
+            row[state] = error
+            visit_window(examples, weights, rule, visit, at, np.int64(ADD), row)
+            visit_context(examples, weights, rule, visit, at, np.int64(ADD), row, room.context)
+
+
+@step
+def _score_token(
+    examples: Examples, weights: Weights, rule: Rule, visit: Visit, at: int, gold: int, i: int, room: _Room
+) -> bool:
+    """Score it as the run's token i, and say whether it belongs in a run.
+
+    A name that fails the gate is scored by its window alone, so that the window learns to let it through.
+    """
+    if examples.traits[examples.layout.unit[at], STATE] & CLOSED:
+        return False
+    row, top = room.scores[i], splat(IMPOSSIBLE)
+    for block in range(len(row) // LANES):
+        store(row, block, load(room.floor, block))
+    visit_window(examples, weights, rule, visit, at, np.int64(SCORE), row)
+    for block in range(len(row) // LANES):
+        top = higher(top, load(row, block))
+    room.passed[i] = largest(top) > GATE
+    if room.passed[i]:
+        visit_context(examples, weights, rule, visit, at, np.int64(SCORE), row, room.context)
+    return room.passed[i] or gold >= 0
+
+
+@step
+def _find_gradient(weights: Weights, rule: Rule, gold: np.ndarray, unmarked: np.ndarray, room: _Room) -> None:
+    """The tags that the labels allow, less the tags predicted when wrong ones are given a head start."""
+    trellis, types = room.trellis, len(unmarked)
+    for u in range(types):
+        for t in range(types):
+            room.pairs[u, t], room.adjacent_odds[u, t] = 0, np.exp(weights.values[u, t])
+    for sign in (1.0, -1.0):
+        for i in range(len(gold)):
+            for block in range(len(room.floor) // LANES):
+                store(trellis.scores[i], block, load(room.floor, block))
+                if sign > 0:
+                    store(room.gradient[i], block, splat(0))
+            for column in range(types * TAGS):
+                score = room.scores[i, column]
+                allowed = gold[i] == UNKNOWN or (unmarked[column // TAGS] if gold[i] == OUTSIDE else gold[i] == column)
+                if sign > 0:
+                    trellis.scores[i, column] = (0.0 if gold[i] >= 0 else min(score, EXP_LIMIT / 4)) if allowed else IMPOSSIBLE
+                else:
+                    trellis.scores[i, column] = score + rule.margin * (np.int64(gold[i] < 0) - allowed)
+            trellis.outside[i] = IMPOSSIBLE if sign > 0 and gold[i] >= 0 else 0.0
+        if rule.logistic:
+            add_expected(trellis, room.adjacent_odds, len(gold), sign, room.gradient, room.pairs)
+        else:
+            add_best(trellis, weights.values, len(gold), sign, room.gradient, room.pairs)
+
+
+@step
+def _follow_gradient(
+    examples: Examples, weights: Weights, rule: Rule, visit: Visit, start: int, length: int, room: _Room
+) -> None:
+    blocks = len(room.floor) // LANES
+    for i in range(length):
+        row, top = room.gradient[i], splat(0)
+        for block in range(blocks):
+            top = higher(top, load(row, block) * load(row, block))
+        if largest(top) > _WORTH_AN_UPDATE**2:
+            action = ADD if largest(top) > _WORTH_A_ROW**2 else UPDATE
+            visit_window(examples, weights, rule, visit, start + i, action, row)
+            if room.passed[i]:
+                visit_context(examples, weights, rule, visit, start + i, action, row, room.context)
+    for u in range(len(room.pairs) if length > 1 else 0):
+        for block in range(blocks):
+            visit_row(weights, rule, visit, u, 1.0, UPDATE, block, load(room.pairs[u], block))

@@ -1,0 +1,129 @@
+"""What is settled before the first epoch: the types, the lexicon, the list of names and the first weights."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ner_core.corpora import UNTYPED, LabelledDocument
+from ner_core.errors import DataError, UsageError
+from ner_core.store import BUNDLED_KB
+from ner_core.tagging.examples import Labelling
+from ner_core.tagging.gazetteer import names_from
+from ner_core.tagging.machine import TAGS, columns_for
+from ner_core.tagging.model import NO_LEXICON, NO_NAMES, Entries, Manifest, Model, bundled_model, read_lexicon, read_model
+from ner_core.tagging.settings import Corpus, Settings
+from ner_core.tagging.weights import Weights
+
+MAX_TYPES = 100
+_BASE_HISTORY = 1.0  # a carried-on weight moves as if it had been updated this much already
+
+
+class Census(NamedTuple):
+    """A corpus's number of documents, of names by type, and of names in lower case."""
+
+    documents: int
+    types: Counter[str]
+    lower_case: int
+
+    @classmethod
+    def of(cls, documents: Iterable[LabelledDocument]) -> "Census":
+        count = lower_case = 0
+        types: Counter[str] = Counter()
+        for document in documents:
+            count += 1
+            types.update(span.type for span in document.entities)
+            lower_case += sum(document.text[span.start : span.end].islower() for span in document.entities)
+        return cls(count, types, lower_case)
+
+    @classmethod
+    def total(cls, parts: Sequence["Census"]) -> "Census":
+        types = sum((part.types for part in parts), Counter[str]())
+        return cls(sum(part.documents for part in parts), types, sum(part.lower_case for part in parts))
+
+
+class Plan(NamedTuple):
+    """`model` has the weights of the one to carry on from, if any. `kb` gave it its names."""
+
+    model: Model
+    labellings: list[Labelling]
+    kb: Path | None
+    documents: int
+    base_types: int
+
+    def first_weights(self, settings: Settings) -> Weights:
+        types, known, base = len(self.model.manifest.types), self.base_types, self.model.weights
+        keys = np.concatenate([np.arange(1, types + 1, dtype=np.uint64), base.keys[known:]])
+        values, history = np.zeros((2, len(keys), columns_for(types)), np.float32)
+        old = base.values[:, : known * TAGS] * np.float32(self.model.manifest.scale)
+        values[:known, : known * TAGS], values[types:, : known * TAGS] = old[:known], old[known:]
+        history[:, : known * TAGS] = _BASE_HISTORY * (settings.algorithm == "logistic")
+        return Weights.of(keys, values, history)
+
+
+def make_plan(corpora: Sequence[Corpus], censuses: Sequence[Census], settings: Settings) -> Plan:
+    total = Census.total(censuses)
+    if not total.types:
+        raise DataError("The training data marks no names, so there is nothing to learn.")
+    labellings = [_labelling(corpus, census, total) for corpus, census in zip(corpora, censuses, strict=True)]
+    base = _base(settings)
+    known = base.manifest.types if base else []
+    types = [UNTYPED] if settings.is_thesis else [*known, *sorted(total.types.keys() - set(known))]
+    if len(types) > MAX_TYPES:
+        raise DataError(f"The training data has {len(types)} types, and {MAX_TYPES} is the most. Are those tags?")
+
+    training = {key: value for key, value in asdict(settings).items() if key in ("epochs", "seed", "kb_feature")}
+    training |= {"documents": total.documents, "names": dict(sorted(total.types.items()))}
+    any_case = settings.is_thesis or 2 * total.lower_case > total.types.total()
+    manifest = Manifest(
+        settings.name,
+        settings.lang,
+        types,
+        settings.preset,
+        settings.algorithm,
+        base.manifest.names_in_any_case if base else any_case,
+        base.manifest.scale if base else 1.0,
+        base.manifest.calibration if base else [1.0, 0.0],
+        training | ({"base": base.manifest.name} if base else {}),
+    )
+    if base:
+        return Plan(base._replace(manifest=manifest), labellings, None, total.documents, len(known))
+    kb = None if settings.kb_feature == "none" else BUNDLED_KB if settings.kb == "bundled" else Path(settings.kb)
+    no_weights = Entries(np.zeros(0, np.uint64), np.zeros((0, 0), np.int8))
+    model = Model(manifest, no_weights, _lexicon(settings), names_from(kb, settings.kb_feature) if kb else NO_NAMES)
+    return Plan(model, labellings, kb, total.documents, 0)
+
+
+def _labelling(corpus: Corpus, census: Census, total: Census) -> Labelling:
+    if not 0 < corpus.weight <= 1000:
+        raise UsageError(f"A corpus has the weight {corpus.weight:g}. It must be above 0, and 1000 at most.")
+    try:
+        re.compile(corpus.unlabel or "")
+    except re.error as error:
+        raise UsageError(f'"{corpus.unlabel}" is not a regular expression: {error}.') from error
+    # Text with no names at all is there to show what is not a name.
+    marked = census.types or total.types
+    return Labelling(corpus.weight, frozenset(marked.keys() - set(corpus.distrust)), corpus.unlabel)
+
+
+def _base(settings: Settings) -> Model | None:
+    if settings.base is None:
+        return None
+    base = read_model(bundled_model(settings.lang) if settings.base == "bundled" else settings.base)
+    if base.manifest.lang != settings.lang:
+        raise UsageError(f'{settings.base} is a model for "{base.manifest.lang}", not for "{settings.lang}".')
+    if base.manifest.preset != "default":
+        raise UsageError(f"{settings.base} has the thesis preset, which training cannot carry on from.")
+    return base
+
+
+def _lexicon(settings: Settings) -> Entries:
+    if settings.is_thesis or settings.lexicon == "none":
+        return NO_LEXICON
+    if settings.lexicon == "bundled":
+        return read_model(bundled_model(settings.lang)).lexicon
+    return read_lexicon(settings.lexicon)

@@ -1,0 +1,130 @@
+"""The features of a token that no single word settles: pairs of words, and its word's other occurrences."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ner_core.tagging.lanes import step
+from ner_core.tagging.layout import Layout
+from ner_core.tagging.word_features import (
+    CAPITAL,
+    CASELESS,
+    COARSE,
+    FINE,
+    GRAMMAR,
+    HYPHEN,
+    KIND,
+    LEFT_ELSEWHERE,
+    LETTER,
+    LOOK,
+    RIGHT_ELSEWHERE,
+    SLOTS,
+    STATE,
+    STEM,
+    WORD,
+)
+from ner_core.text.hashing import Hash, mix, pair
+
+# A token whose window alone scores every tag below this is outside any name, and is looked at no further.
+GATE = -5.0
+MAX_KEYS = 20
+_REACH = 3  # occurrences looked at in each direction
+MAX_ROWS = 4 * _REACH
+_SEEN_LOWER, _SEEN_FIRST, _SEEN_CAPITAL, _SEEN_CASELESS = 1, 2, 4, 8
+
+
+class Context(NamedTuple):
+    """A token's feature `keys`, and the `rows` (unit * SLOTS + slot) whose mean is added to its scores."""
+
+    keys: np.ndarray
+    rows: np.ndarray
+
+
+def context_buffers() -> Context:
+    return Context(np.zeros(MAX_KEYS, np.uint64), np.zeros(MAX_ROWS, np.int64))
+
+
+@step
+def describe_token(layout: Layout, traits: np.ndarray, at: int, shift: int, thesis: bool, out: Context) -> tuple[int, int]:
+    """Fill `out`, and return how many keys and rows it has. Other occurrences are read `shift` places back."""
+    if thesis:
+        return _describe_thesis_token(layout, at, out), 0
+    far_left, left, own = _unit(layout, at - 2), _unit(layout, at - 1), _unit(layout, at)
+    right, far_right = _unit(layout, at + 1), _unit(layout, at + 2)
+    mode = traits[own, STATE] & CASELESS
+    look, look_left, look_right = traits[own, LOOK], traits[left, LOOK], traits[right, LOOK]
+    word, word_left, word_right = traits[own, WORD], traits[left, WORD], traits[right, WORD]
+    seen, rows = _elsewhere(layout, traits, at - shift, traits[own, STATE], out)
+    # Only a hyphen's spacing counts, since corpora in columns have lost that of other punctuation.
+    joins = _joins(layout, traits, at - 1) + 2 * _joins(layout, traits, at) + 4 * _joins(layout, traits, at + 1)
+    keys = out.keys
+    keys[0] = _key(0, mode, look_left, look, mix(look_right, joins))
+    keys[1] = _key(1, mode, word_left, word, 0)
+    keys[2] = _key(2, mode, word, word_right, 0)
+    keys[3] = _key(3, mode, word_left, look, look_right)
+    keys[4] = _key(4, mode, look_left, look, word_right)
+    keys[5] = _key(5, mode, traits[far_left, WORD], word_left, look)
+    keys[6] = _key(6, mode, look, word_right, traits[far_right, WORD])
+    keys[7] = _key(7, mode, traits[left, COARSE], traits[own, COARSE], 0)
+    keys[8] = _key(8, mode, traits[own, COARSE], traits[right, COARSE], 0)
+    keys[9] = _key(9, mode, traits[left, GRAMMAR], traits[own, GRAMMAR], 0)
+    keys[10] = _key(10, mode, traits[own, GRAMMAR], traits[right, GRAMMAR], 0)
+    keys[11] = _key(11, mode, traits[own, KIND], seen, left == 0)
+    keys[12] = _key(12, mode, traits[left, KIND], traits[own, KIND], traits[right, KIND])
+    keys[13] = _key(13, mode, traits[own, FINE], look_left, look_right)
+    keys[14] = _key(14, mode, layout.mark[at], look, 0)
+    return 15, rows
+
+
+@step
+def _describe_thesis_token(layout: Layout, at: int, out: Context) -> int:
+    """The part of speech, where the data has one, and whether the knowledge base has the word."""
+    count = 0
+    if layout.speech[at]:
+        out.keys[count] = _key(0, 0, layout.speech[at], 0, 0)
+        count += 1
+    if layout.mark[at]:
+        out.keys[count] = _key(1, 0, layout.mark[at], 0, 0)
+        count += 1
+    return count
+
+
+@step
+def _unit(layout: Layout, at: int) -> np.uint64:
+    return np.uint64(layout.unit[np.uint64(at)])
+
+
+@step
+def _key(template: int, mode: int, first: int, second: int, third: int) -> Hash:
+    return mix(mix(pair(100 + 2 * template + mode, first), second), third)
+
+
+@step
+def _joins(layout: Layout, traits: np.ndarray, at: int) -> bool:
+    return traits[_unit(layout, at), STATE] & HYPHEN != 0 and layout.glued[at] != 0 and layout.glued[at + 1] != 0
+
+
+@step
+def _elsewhere(layout: Layout, traits: np.ndarray, at: int, state: int, out: Context) -> tuple[int, int]:
+    """How the word is cased elsewhere in the document, and the rows of its neighbours where it may be a name."""
+    seen = rows = 0
+    if state & LETTER == 0:
+        return seen, rows
+    stem = traits[_unit(layout, at), STEM]
+    for direction in (-1, 1):
+        other = at
+        for _ in range(_REACH):
+            distance = layout.back[other] if direction < 0 else layout.on[other]
+            if distance == 0:
+                break
+            other += direction * distance
+            if traits[_unit(layout, other), STEM] != stem:
+                continue
+            found = traits[_unit(layout, other), STATE]
+            capital = _SEEN_CAPITAL if layout.unit[other - 1] else _SEEN_FIRST
+            seen |= _SEEN_CASELESS if found & CASELESS else capital if found & CAPITAL else _SEEN_LOWER
+            if state & (CAPITAL | CASELESS) and found & (CAPITAL | CASELESS):
+                out.rows[rows] = layout.unit[other - 1] * SLOTS + LEFT_ELSEWHERE
+                out.rows[rows + 1] = layout.unit[other + 1] * SLOTS + RIGHT_ELSEWHERE
+                rows += 2
+    return seen, rows
