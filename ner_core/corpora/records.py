@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
@@ -35,16 +35,22 @@ PARQUET_BATCH_ROWS = 512
 
 
 def read_records(file: File) -> Iterator[LabelledDocument]:
-    """The file's documents. Rows that `tag_corpus` did not tag carry no labels and are left out."""
+    return documents_from_records(numbered_records(file), file.name, str(file.path))
+
+
+def documents_from_records(
+    records: Iterable[tuple[int, str, Any]], source: str, id_prefix: str
+) -> Iterator[LabelledDocument]:
+    """From what `numbered_records` gives. Rows that `tag_corpus` did not tag have no labels and are left out."""
     documents = (
-        document_from_record(record, where=where, default_id=f"{file.path}-{number}")
-        for number, where, record in numbered_records(file)
+        document_from_record(record, where=where, default_id=f"{id_prefix}-{number}")
+        for number, where, record in records
         if not _was_not_tagged(record)
     )
     first = list(islice(documents, CHECKED_DOCUMENTS))
-    _check_alignment(first, file.name, MAX_CUT_SHARE)
+    _check_alignment(first, source, MAX_CUT_SHARE)
     for document in chain(first, documents):
-        _check_alignment([document], file.name, MAX_CUT_SHARE_OF_ONE)
+        _check_alignment([document], source, MAX_CUT_SHARE_OF_ONE)
         yield document
 
 

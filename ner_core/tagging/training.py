@@ -21,7 +21,7 @@ from ner_core.text.tokens import Tokenizer
 from ner_core.text.words import grown
 
 # Without dev documents, some training ones wait until the last epochs, so that scores can be calibrated.
-ASIDE_EVERY, MOST_ASIDE, FEWEST_FOR_ASIDE = 10, 400, 20
+_ASIDE_EVERY, _MOST_ASIDE, _FEWEST_FOR_ASIDE = 10, 400, 20
 _SMALLEST_WEIGHT = 0.02
 
 
@@ -50,7 +50,7 @@ def train(
     documents = [document for documents in lists for document in documents]
     corpus = np.repeat(np.arange(len(lists)), [len(documents) for documents in lists])
     examples = make_examples(documents, corpus, plan.labellings, plan.model, settings.caseless > 0, plan.kb)
-    step = max(ASIDE_EVERY, len(documents) // MOST_ASIDE)
+    step = aside_step(len(documents))
     aside = np.arange(min(step, len(documents)) - 1, len(documents), step)
 
     def learn(weights: Weights, epoch: int, waiting: bool) -> Weights:
@@ -58,6 +58,11 @@ def train(
         return learn_epoch(examples, weights, settings, rng, aside if waiting else aside[:0])
 
     return fit(plan, settings, learn, list(dev), [documents[i] for i in aside], on_epoch)
+
+
+def aside_step(documents: int) -> int:
+    """One document in this many is set aside."""
+    return max(_ASIDE_EVERY, documents // _MOST_ASIDE)
 
 
 def fit(
@@ -69,7 +74,7 @@ def fit(
     on_epoch: Callable[[Epoch], None] | None,
 ) -> Model:
     """Run the epochs, wherever `learn` runs them."""
-    can_wait = not dev and not settings.is_thesis and plan.documents >= FEWEST_FOR_ASIDE
+    can_wait = not dev and not settings.is_thesis and plan.documents >= _FEWEST_FOR_ASIDE
     waiting_epochs = settings.epochs * 4 // 5 if can_wait else 0
     calibration_epoch = settings.epochs if dev else waiting_epochs
     judge, calibration = _Judge(dev or aside, settings.is_thesis), plan.model.manifest.calibration
