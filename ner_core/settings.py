@@ -13,6 +13,21 @@ _PACKAGE = Path(__file__).parent
 # A wheel carries conf/ inside the package; a clone keeps it beside it.
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
 BASE = "local"
+USUAL_PROPERTIES = (
+    *(
+        f"spark.{who}.{what}"
+        for who in ("driver", "executor")
+        for what in ("cores", "memory", "memoryOverhead", "extraJavaOptions")
+    ),
+    *(
+        "spark.master",
+        "spark.executor.instances",
+        "spark.cores.max",
+        "spark.ui.enabled",
+        "spark.task.maxFailures",
+    ),
+    *("spark.sql.shuffle.partitions", "spark.sql.execution.arrow.maxBytesPerBatch"),
+)
 
 
 @dataclass(frozen=True)
@@ -33,13 +48,13 @@ def load(
         for section, values in _parse(path).items():
             if not isinstance(values, dict):
                 raise UsageError(f'{path}: "{section}" must stand under a heading, such as [tag_corpus].')
-            _require_known(section, ["spark", *jobs], f"{path}: unknown section")
+            require_known(section, ["spark", *jobs], f"{path}: unknown section")
             if section == "spark":
                 settings.spark.update(_properties(values, path))
                 continue
             options = {key.replace("-", "_"): value for key, value in values.items()}
             for key in options:
-                _require_known(key, jobs[section](), f"{path}: [{section}] has an unknown key")
+                require_known(key, jobs[section](), f"{path}: [{section}] has an unknown key")
             settings.jobs.setdefault(section, {}).update(options)
     return settings
 
@@ -47,7 +62,7 @@ def load(
 def _locate(name: str) -> Path:
     if name.lower().endswith(".toml") or "/" in name:
         return Path(name)
-    _require_known(name, [path.stem for path in CONF.glob("*.toml")], "There are no settings named")
+    require_known(name, [path.stem for path in CONF.glob("*.toml")], "There are no settings named")
     return CONF / f"{name}.toml"
 
 
@@ -72,12 +87,20 @@ def _properties(values: dict[str, Any], path: Path, prefix: str = "") -> dict[st
             raise UsageError(f'{path}: "{name}" is not a Spark property. Did you mean "{meant.lower()}"?')
         elif isinstance(value, list):
             raise UsageError(f'{path}: "{name}" is a list. Spark wants one string, parted by commas.')
+        elif meant := _meant_property(name):
+            raise UsageError(f'{path}: "{name}" is not a Spark property. Did you mean "{meant}"?')
         else:
             properties[name] = str(value).lower() if isinstance(value, bool) else str(value)
     return properties
 
 
-def _require_known(name: str, known: Collection[str], complaint: str) -> None:
+def _meant_property(name: str) -> str | None:
+    """Spark takes any name in silence, so at least slips in the usual ones are caught."""
+    near = difflib.get_close_matches(name, USUAL_PROPERTIES, n=1, cutoff=0.93)
+    return near[0] if near and near[0] != name else None
+
+
+def require_known(name: str, known: Collection[str], complaint: str) -> None:
     if name not in known:
         near = difflib.get_close_matches(name.lower(), list(known), n=1)
         fix = f'Did you mean "{near[0]}"?' if near else f"Known: {', '.join(sorted(known))}."

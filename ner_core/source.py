@@ -16,6 +16,7 @@ FORMATS = {
     "text": (".txt", ".text"),
 }
 TEXT = "text"
+UTF8 = "utf-8-sig"  # the codec that passes over a byte-order mark
 RESERVED = ("doc_id", "date", *result_schema(tokens=True).names)
 
 
@@ -48,7 +49,8 @@ class Source:
         for column, name in self.kept:
             if name.lower() in taken or (name.lower() == TEXT and column.lower() not in self._text_names):
                 raise UsageError(
-                    f'The output already has a column "{name}". Rename yours: --keep {column}:source_{column}.'
+                    f'The output already has a column "{name}". '
+                    f"Rename yours: --keep {column}:source_{column}."
                 )
             taken.add(name.lower())
 
@@ -61,9 +63,14 @@ class Source:
         return (self.id_col,) if self.id_col else ("id", "doc_id")
 
     @property
+    def column_names(self) -> list[str]:
+        """Every name that a header may be recognised by."""
+        return [self.text_col, *self.id_names, *(column for column, _ in self.extras)]
+
+    @property
     def codec(self) -> str:
         name = codecs.lookup(self.encoding).name
-        return "utf-8-sig" if name == "utf-8" else name
+        return UTF8 if name == "utf-8" else name
 
     @property
     def kept(self) -> list[Kept]:

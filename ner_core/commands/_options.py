@@ -1,8 +1,9 @@
 """Options that several jobs share."""
 
 import functools
+import os
 import pkgutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
 from importlib import import_module
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 import click
 
 from ner_core import commands, settings
+from ner_core.errors import UsageError
 from ner_core.source import FORMATS, Source
 
 Command = Callable[..., None]
@@ -26,7 +28,7 @@ def spark_options(command: Command) -> Command:
         is_eager=True,
         envvar="NER_CORE_SETTINGS",
         type=click.Path(),
-        callback=_load_settings,
+        callback=_apply_settings,
         help="Settings to lay over conf/local.toml: cluster, nightly or a .toml file. May be repeated.",
     )
     @click.option("--master", metavar="URL", help="Spark's master.  [default: every core of this machine]")
@@ -35,11 +37,7 @@ def spark_options(command: Command) -> Command:
     def with_settings(
         loaded: settings.Settings, master: str | None, conf: tuple[str, ...], **options: Any
     ) -> None:
-        overrides = {"spark.master": master} if master else {}
-        for pair in conf:
-            key, equals, overrides[key] = pair.partition("=")
-            if not equals:
-                raise click.BadParameter(f'"{pair}" is not KEY=VALUE.', param_hint="--conf")
+        overrides = parse_properties(conf) | ({"spark.master": master} if master else {})
         command(settings=replace(loaded, overrides=overrides), **options)
 
     return with_settings
@@ -82,11 +80,28 @@ def input_options(command: Command) -> Command:
     return with_source
 
 
-def _load_settings(context: click.Context, _: click.Parameter, names: tuple[str, ...]) -> settings.Settings:
-    jobs = [
-        module.name for module in pkgutil.iter_modules(commands.__path__) if not module.name.startswith("_")
-    ]
-    loaded = settings.load(names, {job: functools.partial(_job_options, job) for job in jobs})
+def job_names() -> list[str]:
+    return [job.name for job in pkgutil.iter_modules(commands.__path__) if not job.name.startswith("_")]
+
+
+def load_settings(names: Sequence[str]) -> settings.Settings:
+    return settings.load(names, {job: functools.partial(_job_options, job) for job in job_names()})
+
+
+def parse_properties(pairs: Sequence[str]) -> dict[str, str]:
+    for pair in pairs:
+        if "=" not in pair:
+            raise UsageError(f'--conf "{pair}" is not KEY=VALUE.')
+    return dict(pair.split("=", 1) for pair in pairs)
+
+
+def _apply_settings(context: click.Context, _: click.Parameter, names: tuple[str, ...]) -> settings.Settings:
+    """The first thing that a Spark job does."""
+    if "PYSPARK_GATEWAY_PORT" in os.environ:
+        from ner_core.spark.console import restore_stderr
+
+        restore_stderr()
+    loaded = load_settings(names)
     options = _options_of(context.command)
     context.default_map = {
         str(options[key].name): [value] if options[key].multiple and not isinstance(value, list) else value

@@ -9,6 +9,7 @@ from pathlib import Path
 from ner_core.errors import NerCoreError
 
 OLDEST = 17
+LOG_SETTINGS = Path(__file__).with_name("log4j2.properties")
 
 
 def require() -> None:
@@ -23,3 +24,15 @@ def require() -> None:
         version = re.search(r'JAVA_VERSION="(?:1\.)?(\d+)', release)
         if version and int(version[1]) < OLDEST:
             raise NerCoreError(f"{java} is Java {version[1]}, too old for Spark. {fix}")
+
+
+def driver_options() -> str:
+    """SPARK_SUBMIT_OPTS for a JVM that we start. The user's own come last, and win."""
+    return f"-Dlog4j2.configurationFile={LOG_SETTINGS.as_uri()} {os.environ.get('SPARK_SUBMIT_OPTS', '')}"
+
+
+if __name__ == "__main__":  # submit.sh asks before it installs anything
+    try:
+        require()
+    except NerCoreError as error:
+        raise SystemExit(f"Error: {error}") from None

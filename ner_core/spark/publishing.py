@@ -32,7 +32,7 @@ class Run:
 
     def __init__(self, stage: staging.Stage, output: Place, job: str, date: str | None) -> None:
         self._stage, self._output, self._job = stage, output, job
-        self.date, self.target, self.folder = date, stage.target, stage.new.uri
+        self.date, self.target, self.place, self.folder = date, stage.target, stage.new, stage.new.uri
         self.record: Record = {}
         self.cancelled = False
         self.replaced = self._check_output()
@@ -45,11 +45,15 @@ class Run:
         """Leave the output as it is."""
         self.cancelled = True
 
+    def declare_columns(self, schema: StructType) -> None:
+        """Record the columns of the folder's own table, and refuse them if other nights have others."""
+        self.record["columns"] = {field.name: field.dataType.jsonValue() for field in schema}
+        self._check_columns()
+
     def write_table(self, table: DataFrame, name: str = "") -> None:
         """Write Parquet into the subfolder `name`, or into the folder itself."""
         if not name:
-            self.record["columns"] = {field.name: field.dataType.jsonValue() for field in table.schema}
-            self._check_columns()
+            self.declare_columns(table.schema)
         table.write.options(**storage.PLAIN_LOCAL_FILES).parquet((self._stage.new / name).uri, mode="append")
 
     def write_text(self, name: str, text: str) -> None:
@@ -83,6 +87,11 @@ class Run:
 
     def _check_output(self) -> Record | None:
         names = [entry.place.name for entry in self._output.children()]
+        if self._output.name.startswith(NIGHT_PREFIX):
+            date = self._output.name.removeprefix(NIGHT_PREFIX)
+            raise UsageError(
+                f"{self._output} is one night of a table. Give --output {self._output.parent} --date {date}."
+            )
         if self.date is None and any(name.startswith(NIGHT_PREFIX) for name in names):
             raise UsageError(f"{self._output} holds dated nights. Give --date, or name another output.")
         if self.date is not None:

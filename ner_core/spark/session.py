@@ -1,26 +1,24 @@
 """Start Spark with our settings, and turn its failures into errors that users can read."""
 
-import logging
 import os
 import re
 import sys
-import warnings
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from urllib.parse import unquote
 
 from py4j.protocol import Py4JError
 from pyspark import SparkConf, SparkContext
 from pyspark.errors import PySparkException
+from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
 
 from ner_core.errors import DataError, NerCoreError, UsageError
 from ner_core.settings import Settings, load
-from ner_core.spark import java
+from ner_core.spark import console, java, noise
 from ner_core.spark.shipping import ship_package
 
-LOG_SETTINGS = Path(__file__).with_name("log4j2.properties")
 _OUR_ERRORS = {error.__name__: error for error in (DataError, UsageError, NerCoreError)}
 _LONGEST_CAUSE = 400
 
@@ -32,49 +30,53 @@ def start(job: str, settings: Settings | None = None) -> Iterator[SparkSession]:
     running = SparkSession.getActiveSession()
     spark = None
     try:
-        spark = running or _launch(job, settings)
-        ship_package(spark)
-        yield spark
-    except (PySparkException, Py4JError) as error:
-        if "spark.log.level" in settings.spark | settings.overrides:
-            raise
-        raise explain(error) from error
+        with explained(settings):
+            spark = running or _launch(job, settings)
+            ship_package(spark)
+            yield spark
     finally:
         if spark and not running:
             with suppress(Py4JError, OSError):  # the JVM may be what failed
                 spark.stop()
 
 
+@contextmanager
+def explained(settings: Settings) -> Iterator[None]:
+    """Turn a failure of Spark's into one of our errors. Those who asked for Spark's log see it whole."""
+    try:
+        yield
+    except (PySparkException, Py4JError) as error:
+        if "spark.log.level" in settings.spark | settings.overrides:
+            traceback.print_exc()
+        raise explain(error) from error
+
+
 def _launch(job: str, settings: Settings) -> SparkSession:
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
-    _quieten_python()
-    if "PYSPARK_GATEWAY_PORT" not in os.environ:  # not under spark-submit: the JVM is ours to start
-        java.require()
-        options = [
-            os.environ.get("SPARK_SUBMIT_OPTS", ""),
-            f"-Dlog4j2.configurationFile={LOG_SETTINGS.as_uri()}",
-        ]
-        os.environ["SPARK_SUBMIT_OPTS"] = " ".join(options).strip()
-    at_launch = SparkConf(loadDefaults=False).setAll(list((settings.spark | settings.overrides).items()))
-    SparkContext._ensure_initialized(conf=at_launch)
+    if "PYSPARK_GATEWAY_PORT" not in os.environ and not SparkContext._gateway:
+        _start_jvm(settings.spark | settings.overrides)
+    SparkContext._ensure_initialized()
     conf = SparkConf()
-    defaults = {"spark.log.level": "OFF"} | settings.spark
-    for key, value in defaults.items():
+    for key, value in settings.spark.items():
         conf.setIfMissing(key, value)
     if conf.get("spark.app.name", "pyspark-shell") in ("pyspark-shell", f"{job}.py"):
         conf.setAppName(f"ner-core {job}")
-    conf.set("spark.ui.showConsoleProgress", str(sys.stderr.isatty()).lower())
+    conf.set("spark.ui.showConsoleProgress", str(console.is_terminal()).lower())
     conf.setAll(list(settings.overrides.items()))
-    if conf.get("spark.master", "local").startswith("local"):
+    if conf.get("spark.master", "local").partition("[")[0] == "local":
         # Nothing outside this machine needs the driver's ports, and its host name may not resolve.
         conf.setIfMissing("spark.driver.host", "127.0.0.1")
+    if not conf.contains("spark.log.level"):
+        console.quieten()
     return SparkSession.builder.config(conf=conf).getOrCreate()
 
 
-def _quieten_python() -> None:
-    warnings.filterwarnings("ignore", category=FutureWarning, module="pyspark")
-    for name in ("DataFrameQueryContextLogger", "SQLQueryContextLogger", "py4j"):
-        logging.getLogger(name).disabled = True
+def _start_jvm(properties: dict[str, str]) -> None:
+    java.require()
+    os.environ["SPARK_SUBMIT_OPTS"] = java.driver_options()
+    conf = SparkConf(loadDefaults=False).setAll(list(properties.items()))
+    with noise.filtered_stderr() as stderr:
+        SparkContext._ensure_initialized(gateway=launch_gateway(conf, {"stderr": stderr}))
 
 
 def explain(error: Exception) -> NerCoreError:

@@ -23,7 +23,7 @@ from ner_core.spark.storage import LocalPlace, Place
 UNDATED = "all"
 INNER_WORK = "_work"
 # Without locks, another night's run is taken for dead only after this long.
-ABANDONED_AFTER_MS = 2 * 24 * 3600 * 1000
+ABANDONED_AFTER_NS = 2 * 24 * 3600 * 10**9
 
 
 class Stage:
@@ -116,10 +116,10 @@ def _take_over(runs: Place, target: Place, sparing: str = "") -> None:
 
 
 def _clear_other_nights(work: Place, output: Place, sparing: str) -> None:
-    for runs, _, _, modified_ms in work.children():
+    for runs, _, _, changed_ns in work.children():
         if runs.name != sparing:
             with runs.lock(wait=False) as held:
-                abandoned = 0 < modified_ms < time.time() * 1000 - ABANDONED_AFTER_MS
+                abandoned = 0 < changed_ns < time.time_ns() - ABANDONED_AFTER_NS
                 if held or (held is None and abandoned):
                     _take_over(runs, output if runs.name == UNDATED else output / runs.name)
                     runs.delete_if_empty()

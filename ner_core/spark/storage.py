@@ -35,7 +35,7 @@ class Entry(NamedTuple):
     place: "Place"
     is_folder: bool
     size: int
-    modified_ms: int
+    changed_ns: int  # locally the inode's time, which `cp -p` and `rsync` cannot set back
 
 
 class Place(ABC):
@@ -120,7 +120,7 @@ class LocalPlace(Place):
         except (FileNotFoundError, NotADirectoryError):
             # A link that leads nowhere is a file that cannot be read, not an absence.
             return Entry(self, False, 1, 0) if os.path.islink(self.path) else None
-        return Entry(self, os.path.isdir(self.path), status.st_size, status.st_mtime_ns // 10**6)
+        return Entry(self, os.path.isdir(self.path), status.st_size, status.st_ctime_ns)
 
     def children(self) -> list[Entry]:
         try:
@@ -200,7 +200,7 @@ class HadoopPlace(Place):
         return sorted(entries, key=lambda entry: entry.place.name)
 
     def _describe(self, status: Any) -> Entry:
-        return Entry(self, status.isDirectory(), status.getLen(), status.getModificationTime())
+        return Entry(self, status.isDirectory(), status.getLen(), status.getModificationTime() * 10**6)
 
     def open(self) -> IO[bytes]:
         path = self.hadoop_path()
@@ -275,9 +275,13 @@ def locate(spark: SparkSession, path: str | Path) -> Place:
     return HadoopPlace(authority, uri.getPath() or "/", files, context._jvm)
 
 
+def has_scheme(path: str | Path) -> bool:
+    return bool(_SCHEME.match(str(path)))
+
+
 def local_copy(spark: SparkSession, path: str | Path) -> str:
     """A model or the like as a file on the driver. A path with no scheme is there already."""
-    if not _SCHEME.match(str(path)):
+    if not has_scheme(path):
         return str(path)
     place = locate(spark, path)
     if not isinstance(place, HadoopPlace):
@@ -295,7 +299,7 @@ def is_data(name: str) -> bool:
 
 
 def expand(pattern: Place) -> tuple[Place, list[Entry]]:
-    """The fixed folder that a path or glob starts from, and what it names: `*`, `?`, `[a-z]`, `{a,b}`, `**`."""
+    """The folder that a path or glob starts from, and what it names by `*`, `?`, `[a-z]`, `{a,b}`, `**`."""
     if entry := pattern.entry():
         return (pattern if entry.is_folder else pattern.parent), [entry]
     root, parts = pattern, list[str]()

@@ -1,7 +1,9 @@
 """Scans of Parquet, ORC and catalog tables, which Spark reads itself."""
 
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
+from functools import reduce
+from operator import or_
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 from pyspark.errors import AnalysisException
@@ -14,7 +16,7 @@ from ner_core.schema import MAX_DOCUMENT_BYTES, TOO_LONG
 from ner_core.source import Source
 from ner_core.spark.sources.columns import Columns, folder_pattern, match_columns
 from ner_core.spark.sources.parsing import BATCH_BYTES, kept_name
-from ner_core.spark.sources.scans import FILE_COST, Scan, count_tasks, reader
+from ner_core.spark.sources.scans import FILE_COST, Scan, count_tasks, load, reader
 from ner_core.spark.storage import Entry, Place
 
 FOOTER_THREADS = 8
@@ -27,6 +29,7 @@ class _Footer(NamedTuple):
     fields: tuple[tuple[str, pa.DataType], ...]
     rows: int
     pieces: list[int]  # uncompressed bytes of text in each row group or stripe
+    is_filled: bool  # its statistics show that no row is blank throughout
 
 
 def scan_columnar(
@@ -62,15 +65,27 @@ def _read_footer(file: Entry, format: str, source: Source) -> _Footer:
                 stripes = orc.ORCFile(data)
                 schema, rows = stripes.schema, stripes.nrows
                 pieces = [USUAL_COMPRESSION * file.size // max(1, stripes.nstripes)] * stripes.nstripes
+                is_filled = False
             else:
                 table = parquet.ParquetFile(data)
                 schema, rows = table.schema_arrow, table.metadata.num_rows
-                pieces = [table.metadata.row_group(n).total_byte_size for n in range(table.num_row_groups)]
+                groups = [table.metadata.row_group(n) for n in range(table.num_row_groups)]
+                pieces = [group.total_byte_size for group in groups]
+                is_filled = all(map(_has_filled_column, groups))
     except (pa.ArrowException, OSError) as error:
         raise DataError(f"{file.place} cannot be read as {format}: {str(error).splitlines()[0]}") from None
     if rows:
         match_columns(schema.names, source, str(file.place))
-    return _Footer(file, tuple(zip(schema.names, schema.types, strict=True)), rows, pieces)
+    return _Footer(file, tuple(zip(schema.names, schema.types, strict=True)), rows, pieces, is_filled)
+
+
+def _has_filled_column(group: Any) -> bool:
+    for statistics in (group.column(n).statistics for n in range(group.num_columns)):
+        if statistics is not None and statistics.has_min_max and statistics.null_count == 0:
+            least = statistics.min_raw
+            if not isinstance(least, bytes) or least[:1] > b" ":
+                return True
+    return False
 
 
 def _scan(
@@ -90,11 +105,14 @@ def _scan(
     names = [name for name, _ in fields]
     found = match_columns(names, source, str(footers[0].file.place))
     needed = dict(fields[at] for at in (found.id, found.text, *found.extras) if at is not None)
-    if all(type in _PLAIN_TYPES for type in needed.values()):  # which saves Spark a job to infer them
+    is_filled = all(footer.is_filled for footer in footers)
+    if is_filled and all(type in _PLAIN_TYPES for type in needed.values()):  # saves Spark a job to infer them
         scanner.schema(
             T.StructType([T.StructField(name, _PLAIN_TYPES[type]) for name, type in needed.items()])
         )
-    table = scanner.load([footer.file.place.uri for footer in footers], format)
+    table = load(scanner, [footer.file.place for footer in footers], format)
+    if not is_filled:  # a row whose every field is blank is not a document
+        table = table.where(reduce(or_, map(_is_filled, table.schema.fields)))
     path = F.url_decode(F.replace(F.col("_metadata.file_path"), F.lit("+"), F.lit("%2B")))
     name = F.substring(F.regexp_replace(path, "^[^:]*:(//[^/]*)?", ""), len(root.path.rstrip("/")) + 2, 2**30)
     row = F.col("_metadata.row_index") + 1 if format == "parquet" else None
@@ -147,6 +165,11 @@ def _documents(
 
 def quoted(name: str) -> Column:
     return F.col("`" + name.replace("`", "``") + "`")
+
+
+def _is_filled(field: T.StructField) -> Column:
+    column = quoted(field.name)
+    return F.btrim(column, F.lit(" \t\r\n")) != "" if field.dataType == T.StringType() else column.isNotNull()
 
 
 def _id_string(field: T.StructField) -> Column:

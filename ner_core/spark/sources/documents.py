@@ -2,7 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
@@ -22,6 +22,7 @@ from ner_core.spark.sources.scans import (
     Transform,
     count_cores,
     count_tasks,
+    must_load_alone,
 )
 from ner_core.spark.sources.textual import COMPRESSIONS, document_schema, scan_textual, with_types
 from ner_core.spark.storage import Entry, Place
@@ -42,7 +43,7 @@ class Documents:
 
     def describe(self) -> dict[str, Any]:
         """For _run.json. The hash covers every file's name, size and time; a table has none."""
-        listing = [{"path": str(f.place), "bytes": f.size, "modified_ms": f.modified_ms} for f in self.files]
+        listing = [{"path": str(f.place), "bytes": f.size, "changed_ns": f.changed_ns} for f in self.files]
         return {
             "path": self.source.path,
             "file_count": len(listing),
@@ -56,7 +57,7 @@ class Documents:
         text = F.col("text").cast("string")
         invalid = ~F.is_valid_utf8(text)
         kept = [F.col(kept_name(at)).alias(name) for at, (_, name) in enumerate(self.source.extras)]
-        return self._in_session([scan.documents() for scan in self.scans()]).select(
+        return self._in_session([scan.documents() for scan in self.scans]).select(
             "doc_id",
             *kept,
             F.try_validate_utf8(text).alias("text"),
@@ -64,20 +65,19 @@ class Documents:
             F.when(invalid, "not valid UTF-8").otherwise(F.col("error")).alias("error"),
         )
 
-    def map(self, function: Transform, columns: list[T.StructField]) -> DataFrame:
-        """Run `function` over batches laid out as `Scan.schema`, in the same Python call that parses them.
+    def kept_types(self) -> dict[str, T.DataType]:
+        fields = self.scans[0].schema.fields[4:]
+        return {name: field.dataType for (_, name), field in zip(self.source.extras, fields, strict=True)}
 
-        It returns `columns` and then the kept columns. There is one call site, so that a task's number
-        is unique and counters can rely on it.
-        """
-        scans = self.scans()
-        schema = T.StructType([*columns, *scans[0].schema.fields[4:]])
+    def map(self, function: Transform, schema: T.StructType) -> DataFrame:
+        """Run `function` once a task on batches laid out as `Scan.schema`, in the call that parses them."""
         frames = [
             scan.frame.mapInArrow(_after(scan.parse, function) if scan.parse else function, schema)
-            for scan in scans
+            for scan in self.scans
         ]
         return self._in_session(frames)
 
+    @cached_property
     def scans(self) -> list[Scan]:
         """At least one, all with the same columns, and shuffled only if some cores would idle otherwise."""
         usual = {field.name: field.dataType for field in self.usual}
@@ -103,18 +103,19 @@ class Documents:
 
     def _scan_files(self, cores: int) -> list[Scan]:
         assert self.root is not None
-        groups: dict[str, list[Entry]] = {}
+        groups: dict[tuple[str, str], list[Entry]] = {}
         for file in self.files:
-            groups.setdefault(self.source.format or _format_of(file.place), []).append(file)
+            alone = file.place.path if must_load_alone(file.place) else ""
+            groups.setdefault((self.source.format or _format_of(file.place), alone), []).append(file)
         scans = []
-        for format, files in groups.items():
+        for (format, _), files in groups.items():
             scan = scan_columnar if format in ("parquet", "orc") else scan_textual
             scans += scan(self.spark, files, format, self.source, self.root, cores)
         return scans
 
     @staticmethod
     def _alike(scans: list[Scan]) -> list[Scan]:
-        """Where files disagree on a kept column's type, and not as two kinds of number, keep it as a string."""
+        """Where files disagree on a kept column's type, and not as kinds of number, make it a string."""
         columns = zip(*(scan.schema.fields for scan in scans), strict=True)
         mixed = [
             fields[0].name

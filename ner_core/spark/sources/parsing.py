@@ -15,8 +15,9 @@ import pyarrow.compute as pc
 
 from ner_core.errors import DataError, NerCoreError
 from ner_core.schema import BROKEN_RECORD, INVALID_UTF8, MAX_DOCUMENT_BYTES, TOO_LONG
-from ner_core.source import Source
+from ner_core.source import UTF8, Source
 from ner_core.spark.sources.records import Record, read_records
+from ner_core.spark.sources.uniform import Rows, UniformStart
 
 BATCH_BYTES = 4 * 2**20
 BATCH_ROWS = 50_000
@@ -40,32 +41,41 @@ class Parser:
     types: tuple[pa.DataType, ...]  # of the kept columns
 
     def __call__(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        """`batches` have the columns file, block (the byte where this task's stretch starts) and value."""
         rows: list[Row] = []
         size = 0
-        for path, record in self.records(batches):
-            rows.append(row := self._row(path, record))
-            size += len(row[1] or b"")
-            if size >= BATCH_BYTES or len(rows) >= BATCH_ROWS:
-                yield self._batch(rows)
-                rows, size = [], 0
+        for path, chunks in self._files(batches):
+            start = UniformStart(chunks, self.format, self.source, self.types, numbered=self.whole)
+            if self.separator == b"\n" and self.source.codec == UTF8:
+                yield from (self._uniform_batch(path, found) for found in start)
+            for record in self._records(path, start.rest(), start.lines_read):
+                rows.append(row := self._row(path, record, start.lines_read))
+                size += len(row[1] or b"")
+                if size >= BATCH_BYTES or len(rows) >= BATCH_ROWS:
+                    yield self._batch(rows)
+                    rows, size = [], 0
         if rows:
             yield self._batch(rows)
 
-    def records(self, batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[str, Record]]:
-        """`batches` have the columns file, block (the byte where this task's stretch starts) and value."""
+    def records(self, batches: Iterable[pa.RecordBatch]) -> Iterator[Record]:
+        for path, chunks in self._files(batches):
+            yield from self._records(path, chunks, 0)
+
+    def _records(self, path: str, chunks: Iterator[bytes], lines_before: int) -> Iterator[Record]:
+        raw = _Rejoined(chunks, self.separator, self.source.codec)
+        stream = io.TextIOWrapper(io.BufferedReader(raw), self.source.codec, "surrogateescape", newline="")
+        try:
+            yield from read_records(
+                stream, self.format, self.source, path, whole=self.whole and not lines_before
+            )
+        except UnicodeError:
+            raise DataError(f"{path} is not {self.source.encoding} text. Check --encoding.") from None
+
+    def _files(self, batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[str, Iterator[bytes]]]:
         for (uri, block), chunks in groupby(self._chunks(batches), key=itemgetter(0, 1)):
             if self.whole and block:
                 raise NerCoreError(f"Spark split {uri}, which must be read whole.")
-            path = unquote(urlsplit(uri).path)
-            raw = _Rejoined(map(itemgetter(2), chunks), self.separator, self.source.codec)
-            stream = io.TextIOWrapper(
-                io.BufferedReader(raw), self.source.codec, "surrogateescape", newline=""
-            )
-            try:
-                for record in read_records(stream, self.format, self.source, path, whole=self.whole):
-                    yield path, record
-            except UnicodeError:
-                raise DataError(f"{path} is not {self.source.encoding} text. Check --encoding.") from None
+            yield unquote(urlsplit(uri).path), map(itemgetter(2), chunks)
 
     def _chunks(self, batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[str, int, bytes]]:
         for batch in batches:
@@ -79,7 +89,7 @@ class Parser:
                     self.separator.join(values[start:stop].to_pylist()),
                 )
 
-    def _row(self, path: str, record: Record) -> Row:
+    def _row(self, path: str, record: Record, lines_before: int) -> Row:
         number, id, text, extras, problem = record
         data = status = None
         if problem:
@@ -88,14 +98,11 @@ class Parser:
             try:
                 data = _as_string(text).encode()
             except UnicodeError:
-                status = INVALID_UTF8
-                problem = f"not valid {self.source.encoding} text; if the file is in another encoding, give --encoding"
+                status, problem = INVALID_UTF8, f"not valid {self.source.encoding} text. Check --encoding."
             if data and len(data) > MAX_DOCUMENT_BYTES:
                 data, status, problem = None, TOO_LONG, too_long(len(data))
         if id is None or id == "" or problem:
-            place = path.removeprefix(self.root).lstrip("/")
-            if number and self.whole:
-                place += f":{number}"
+            place = self._name(path) + (f":{number + lines_before}" if number and self.whole else "")
             if id is None or id == "":
                 # Where a file is split depends on the cluster, so there the id comes from the content.
                 id = (
@@ -106,16 +113,30 @@ class Parser:
             problem = problem and f"{place}: {problem}"
         return id, data, status, problem, *extras
 
+    def _name(self, path: str) -> str:
+        return path.removeprefix(self.root).lstrip("/")
+
     def _batch(self, rows: list[Row]) -> pa.RecordBatch:
         ids, texts, statuses, errors, *extras = zip(*rows, strict=True)
-        arrays = [_strings(ids), pa.array(texts, pa.binary()), _strings(statuses), _strings(errors)]
-        arrays += [
+        kept = [
             _strings(v) if t == pa.string() else pa.array(v, t)
             for v, t in zip(extras, self.types, strict=True)
         ]
-        return pa.record_batch(
-            arrays, ["doc_id", "text", "status", "error", *map(kept_name, range(len(extras)))]
+        return _documents(
+            _strings(ids), pa.array(texts, pa.binary()), _strings(statuses), _strings(errors), *kept
         )
+
+    def _uniform_batch(self, path: str, rows: Rows) -> pa.RecordBatch:
+        ids, lines, texts, extras = rows
+        if ids is None:
+            ids = pc.binary_join_element_wise(self._name(path), pa.array(lines).cast(pa.string()), ":")
+        nothing = pa.nulls(len(texts), pa.string())
+        return _documents(ids, texts.cast(pa.binary()), nothing, nothing, *extras)
+
+
+def _documents(*columns: pa.Array) -> pa.RecordBatch:
+    names = ["doc_id", "text", "status", "error", *map(kept_name, range(len(columns) - 4))]
+    return pa.RecordBatch.from_arrays(list(columns), names)
 
 
 def kept_name(position: int) -> str:

@@ -167,7 +167,7 @@ def _json_records(
 
 def _csv_records(head: str, lines: Iterator[str], source: Source, path: str) -> Iterator[Record]:
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_RECORD))
-    layout = find_layout(head, [source.text_col, *source.id_names, *(column for column, _ in source.extras)])
+    layout = find_layout(head, source.column_names)
     if not layout.columns:
         return
     columns, width = match_columns(layout.columns, source, path), len(layout.columns)

@@ -1,6 +1,7 @@
 """How Spark is to read a set of files: in what pieces, so that every core has work."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, DataFrameReader, SparkSession
 from pyspark.sql.types import StructType
 
-from ner_core.spark.storage import PLAIN_LOCAL_FILES
+from ner_core.spark.storage import PLAIN_LOCAL_FILES, Place
 
 Transform = Callable[[Iterable[pa.RecordBatch]], Iterator[pa.RecordBatch]]
 
@@ -16,6 +17,7 @@ MB = 2**20
 SMALLEST_TASK, LARGEST_TASK = 4 * MB, 256 * MB  # in bytes of text; a task writes one file
 TASKS_A_CORE = 3  # so that the last task to end leaves the other cores idle only briefly
 FILE_COST = 16 * 1024  # opening a file takes as long as tagging this much text
+_GLOB_MARK = re.compile(r"[][{}*?\\]")
 
 
 class Scan(NamedTuple):
@@ -66,6 +68,18 @@ def reader(
     }
     for key, value in settings.items():
         session.conf.set(f"spark.sql.{key}", str(value))
-    # The paths are the files that we listed, whatever brackets their names hold.
-    exact = {"__globPaths__": "false", "ignoreCorruptFiles": "false", "ignoreMissingFiles": "false"}
-    return session.read.options(**PLAIN_LOCAL_FILES, **exact)
+    strict = {"ignoreCorruptFiles": "false", "ignoreMissingFiles": "false"}
+    return session.read.options(**PLAIN_LOCAL_FILES, **strict)
+
+
+def load(scanner: DataFrameReader, files: list[Place], format: str) -> DataFrame:
+    """Read exactly these files, whatever brackets their names hold."""
+    if len(files) == 1:
+        # Only for one: among several, this option reads every file again for each name with a bracket.
+        return scanner.option("__globPaths__", "false").load(files[0].uri, format)
+    return scanner.load([file.authority + _GLOB_MARK.sub(r"\\\g<0>", file.path) for file in files], format)
+
+
+def must_load_alone(file: Place) -> bool:
+    """Hadoop takes a path with escaped marks for a glob, and its globs fail on a colon."""
+    return ":" in file.path and bool(_GLOB_MARK.search(file.path))

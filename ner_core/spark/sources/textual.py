@@ -15,7 +15,7 @@ from ner_core.schema import MAX_DOCUMENT_BYTES, TOO_LONG
 from ner_core.source import Source
 from ner_core.spark.sources.parsing import Parser, kept_name, too_long
 from ner_core.spark.sources.records import Record, is_one_json_value, read_records, text_extras
-from ner_core.spark.sources.scans import FILE_COST, MB, SMALLEST_TASK, Scan, count_tasks, reader
+from ner_core.spark.sources.scans import FILE_COST, MB, SMALLEST_TASK, Scan, count_tasks, load, reader
 from ner_core.spark.storage import Entry, Place
 
 COMPRESSIONS = (".gz", ".bz2", ".deflate")
@@ -80,8 +80,8 @@ def _scan(
     # An array may be one line of any length, so it is cut after each object instead.
     separator = {"document": "", "array": "},"}.get(way, "\n")
     scanner = reader(spark, task_bytes=task_bytes, file_cost=FILE_COST)
-    paths = [file.place.uri for file in files]
-    lines = scanner.text(paths, lineSep=separator) if separator else scanner.text(paths, wholetext=True)
+    scanner.options(**({"lineSep": separator} if separator else {"wholetext": "true"}))
+    lines = load(scanner, [file.place for file in files], "text")
     frame = lines.selectExpr("_metadata.file_path", "_metadata.file_block_start", "cast(value as binary)")
     types = [T.StringType() for _ in source.extras]
     parser = Parser(
@@ -91,7 +91,7 @@ def _scan(
 
 
 def with_types(scans: list[Scan], usual: list[T.DataType | None]) -> list[Scan]:
-    """Give the kept fields of JSON their types: what other nights have if it fits, else what the values are."""
+    """Give the kept fields of JSON their types: that of other nights if it fits, else that of the values."""
     parsed = [
         (scan.frame, scan.parse)
         for scan in scans
@@ -99,7 +99,7 @@ def with_types(scans: list[Scan], usual: list[T.DataType | None]) -> list[Scan]:
     ]
     if not usual or len(parsed) < len(scans) or all(type == T.StringType() for type in usual):
         return scans
-    # Any value can be kept as a string, so the whole input is read only if some column starts as another kind.
+    # Any value can be kept as a string, so the whole input is read only if a column starts otherwise.
     frame, parser = parsed[0]
     kinds = _kinds(frame, parser, SAMPLE_RECORDS)
     if not all("str" in found for found in kinds):
@@ -121,7 +121,7 @@ def _json_type(kinds: frozenset[str], usual: T.DataType | None) -> T.DataType:
 
 def _kinds(frame: DataFrame, parser: Parser, limit: int | None) -> list[frozenset[str]]:
     def look(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        records = (record for _, record in parser.records(batches))
+        records = parser.records(batches)
         found = {pair for record in islice(records, limit) for pair in _kinds_in(record)}
         yield pa.record_batch({"found": pa.array([f"{at} {kind}" for at, kind in found], pa.string())})
 

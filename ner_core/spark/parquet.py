@@ -1,0 +1,91 @@
+"""Parquet encoded by Arrow in the Python workers, and written by Spark.
+
+Spark's own encoder walks nested rows one value at a time, which costs more than tagging them. So
+each task encodes its file itself, and Spark's text writer only carries the bytes to the file system,
+with Hadoop's credentials, retries and commit protocol. That writer ends every row with a separator:
+the bytes are cut where they hold that separator anyway, and a Parquet file ends with it ("PAR1").
+"""
+
+import io
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import parquet
+from pyspark.sql import DataFrame
+from pyspark.sql import types as T
+
+from ner_core.spark.storage import PLAIN_LOCAL_FILES, Entry, Place
+
+ENCODED = T.StructType([T.StructField("bytes", T.BinaryType())])
+ROW_GROUP_BYTES = 32 * 2**20  # in memory
+_SEPARATOR = b"1"
+_SPARK_SCHEMA_KEY = "org.apache.spark.sql.parquet.row.metadata"
+_THREADS = 8
+
+
+def encode(batches: Iterable[pa.RecordBatch], schema: T.StructType) -> Iterator[pa.RecordBatch]:
+    """One task's rows as one Parquet file, in pieces laid out as `ENCODED`; no file if there are no rows."""
+    groups = _row_groups(batches)
+    if (first := next(groups, None)) is None:
+        return
+    sink = io.BytesIO()
+    with _writer(sink, first.schema) as writer:
+        groups, first = chain([first], groups), None
+        for group in groups:
+            writer.write_table(group)
+            yield from _drain(sink)
+        writer.add_key_value_metadata({_SPARK_SCHEMA_KEY: schema.json()})
+    yield from _drain(sink)
+
+
+def save(encoded: DataFrame, folder: Place) -> int:
+    """Write what `encode` gave in each task. Returns the number of rows that the files' footers state."""
+    options = {"lineSep": _SEPARATOR.decode(), "compression": "none", "maxRecordsPerFile": "0"}
+    writer = encoded.selectExpr("cast(bytes as string)").write.format("text").mode("append")
+    writer.options(**PLAIN_LOCAL_FILES, **options).save(folder.uri)
+    files = [entry for entry in folder.children() if entry.place.name.endswith(".txt")]
+    with ThreadPoolExecutor(_THREADS) as pool:
+        return sum(pool.map(_name_and_count, files))
+
+
+def _name_and_count(file: Entry) -> int:
+    if not file.size:  # Spark's first task writes a file even if it has no rows
+        file.place.delete()
+        return 0
+    named = file.place.parent / f"{file.place.name.removesuffix('.txt')}.parquet"
+    file.place.rename(named)
+    with named.open() as data:
+        return parquet.read_metadata(data).num_rows
+
+
+def _writer(sink: io.BytesIO, schema: pa.Schema) -> parquet.ParquetWriter:
+    return parquet.ParquetWriter(sink, schema, compression="snappy", store_schema=False)
+
+
+def _row_groups(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+    waiting: list[pa.RecordBatch] = []
+    size = 0
+    for batch in batches:
+        if batch.num_rows:
+            waiting.append(batch)
+            size += batch.nbytes
+        if size >= ROW_GROUP_BYTES:
+            yield pa.Table.from_batches(waiting)
+            waiting, size = [], 0
+    if waiting:
+        yield pa.Table.from_batches(waiting)
+
+
+def _drain(sink: io.BytesIO) -> Iterator[pa.RecordBatch]:
+    """Take everything up to the last separator, which Spark puts back."""
+    piece, found, rest = sink.getvalue().rpartition(_SEPARATOR)
+    sink.seek(0)
+    sink.truncate()
+    sink.write(rest)
+    if found:
+        bounds = pa.py_buffer(np.array([0, len(piece)], np.int32))
+        cell = pa.Array.from_buffers(pa.binary(), 1, [None, bounds, pa.py_buffer(piece)])
+        yield pa.RecordBatch.from_arrays([cell], ENCODED.names)
