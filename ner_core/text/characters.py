@@ -11,7 +11,7 @@ LATIN, CYRILLIC, GREEK, DIGIT, MARK, OTHER_LETTER, INVISIBLE, SPACE, NEWLINE, PA
     range(12)
 )
 
-REPLACEMENT = 0xFFFD
+REPLACEMENT, SOFT_HYPHEN = 0xFFFD, 0xAD
 _CLASSIFIED = 0x20000
 _FOLDED = 0x2300
 _FIRST_MARK, _MARKS, _COMPOSED_BASES = 0x300, 0x30, 0x500
@@ -32,6 +32,7 @@ def _kinds() -> np.ndarray:
     for first, stop, script in (*scripts, (0xFB00, 0xFB05, LATIN), (0xFF21, 0xFF5B, LATIN)):
         block = kinds[first:stop]
         block[block == OTHER_LETTER] = script
+    kinds[0x20DD:0x20E5] = EMOJI  # the frames around keycaps
     for first, stop in ((0x2300, 0x2400), (0x25A0, 0x2C00), (0xE000, 0xF900), (0x1F000, _CLASSIFIED)):
         kinds[first:stop] = EMOJI
     kinds[0xFE00:0xFE10] = kinds[[0x34F, 0x115F, 0x1160, 0x3164]] = INVISIBLE
@@ -69,7 +70,10 @@ KIND = _kinds()
 _LOWER, _PLAIN, _COMPOSED = _letter_tables()
 _CLEAN = _table(("‐‑−", "-"), ("’‘ʼʻ´′", "'"))
 _TWIN = _table(
-    *_SAME_LOOK.items(), *((ru, en) for en, ru in _SAME_LOOK.items()), ("і", "i"), ("ѕ", "s"), ("ј", "j")
+    *_SAME_LOOK.items(),
+    *((ru, en) for en, ru in _SAME_LOOK.items()),
+    *zip("іѕјІЅЈ", "isjISJ", strict=True),
+    *zip("ΑΒΕΖΗΙΚΜΝΟΡΤΥΧο", "ABEZHIKMNOPTYXo", strict=True),
 )
 
 
@@ -78,12 +82,14 @@ def decode(data: np.ndarray, i: int, end: int) -> tuple[int, int]:
     """The code point at byte `i` and the next one's position. Never reads at or past `end`."""
     if i >= end:
         return 0, end
-    lead = np.int64(data[i])
+    lead = np.int64(data[np.uint64(i)])
     if lead < 0x80:
         return lead, i + 1  # type: ignore[return-value]
     width = 2 if lead < 0xE0 else 3 if lead < 0xF0 else 4
     if lead < 0xC0 or i + width > end:
         return REPLACEMENT, i + 1
+    if width == 2:
+        return (lead & 0x1F) << 6 | (data[np.uint64(i + 1)] & 0x3F), i + 2
     code = lead & (0x7F >> width)
     for k in range(i + 1, i + width):
         code = code << 6 | (data[k] & 0x3F)
@@ -109,10 +115,13 @@ def is_upper(code: int) -> bool:
 
 @inline
 def clean(code: int) -> int:
-    """One hyphen, one apostrophe, and no full-width forms."""
-    if 0xFF01 <= code <= 0xFF5E:
-        return code - 0xFEE0
-    return _CLEAN[code] if code < _FOLDED else code
+    """One hyphen, one apostrophe, and no full-width, bold or italic forms."""
+    if code < _FOLDED:
+        return _CLEAN[code]
+    if 0x1D400 <= code < 0x1D6A4:
+        letter = (code - 0x1D400) % 52
+        return 0x41 + letter if letter < 26 else 0x61 + letter - 26
+    return code - 0xFEE0 if 0xFF01 <= code <= 0xFF5E else code
 
 
 @inline
@@ -123,7 +132,7 @@ def plain(code: int) -> int:
 
 @inline
 def twin(code: int) -> int:
-    """The letter that looks the same in the other of the Latin and Cyrillic scripts, or the letter itself."""
+    """The Cyrillic letter that looks like a Latin one, the Latin one like any other, or the letter itself."""
     return _TWIN[code] if code < _FOLDED else code
 
 

@@ -1,19 +1,30 @@
 """One pass over UTF-8 that cuts it into tokens."""
 
+import string
 from typing import NamedTuple
 
 import numpy as np
 
 from ner_core.compiled import hot_kernel, inline
+from ner_core.text.addresses import AT, DOT, in_mailbox, mail_host_end
 from ner_core.text.characters import DIGIT, INVISIBLE, MARK, NEWLINE, PAGE, SPACE, kind_of
-from ner_core.text.hashing import hash_run
-from ner_core.text.markup import BLANK, LESS, read, tag_at
-from ner_core.text.word_ends import AT, COMMA, in_mailbox, letters_end, mail_host_end, symbol_end, word_end
+from ner_core.text.hashing import SEED, Hash, find, hash_run, run_hash, run_step
+from ner_core.text.markup import BLANK, LESS, A, Z, read, tag_at
+from ner_core.text.word_ends import CR, LF, symbol_end, word_end
+from ner_core.text.word_lists import ANY_ABBREVIATION, LABELLED
 
 # What lies between a token and the one before it.
 GLUED, SPACED, LINE_BREAK, PARAGRAPH_BREAK = range(4)
-_CR, _LF, _TAB = b"\r\n\t"
-_MAX_ADDRESS = 254
+_TAB, _BACKSLASH, _N, _R = b"\t\\nr"
+_MAX_MAILBOX = 64
+
+# What a byte does in a plain token. A _BREAK always ends a word, and a _MARK does before a space.
+_OTHER, _LETTER, _RUSSIAN, _BREAK, _MARK = range(5)
+_ROLE = np.zeros(256, np.uint8)
+_ROLE[list((string.ascii_letters + string.digits).encode())] = _LETTER
+_ROLE[[0xD0, 0xD1]] = _RUSSIAN
+_ROLE[list(b' \r\n\t"()[]')] = _BREAK
+_ROLE[list(b",.:;!?%")] = _MARK
 
 
 class Cuts(NamedTuple):
@@ -39,48 +50,69 @@ def cut(
 ) -> None:
     """Fill `cuts`, and `doc_tokens` (documents + 1) with where each document's tokens start."""
     count = doc_tokens[0] = 0
+    # One function for both loops, since numba optimises all the rules again for each caller above them.
     for doc in range(len(offsets) - 1):
-        count = _cut_document(data, offsets[doc], offsets[doc + 1], listed, cuts, count)
+        i, end = offsets[doc], offsets[doc + 1]
+        first, gap, position, line_ends = count, PARAGRAPH_BREAK, 0, 0
+        while i < end:
+            if data[np.uint64(i)] == BLANK:
+                gap, position, i = max(gap, SPACED), position + 1, i + 1
+                continue
+            stop, raw, length = _plain_token(data, i, end, listed)
+            if stop == i:
+                stop, skipped = _next_piece(data, i, end, listed, count > first and gap <= SPACED)
+                if skipped >= 0:
+                    line_ends += skipped == LINE_BREAK and _ends_line(data, i, end)
+                    gap = PARAGRAPH_BREAK if line_ends > 1 else max(gap, skipped)
+                    position, i = position + _length(data, i, stop), stop
+                    continue
+                if data[i] == AT and gap == GLUED and mail_host_end(data, i, end) > i:
+                    stop = mail_host_end(data, i, end)
+                    mailbox = _mailbox(data, cuts, count)
+                    if mailbox < count:
+                        count, i = mailbox, cuts.byte_start[mailbox]
+                        position, gap = cuts.start[mailbox], cuts.gap[mailbox]
+                elif gap == SPACED and _is_label(data, i, stop, listed, cuts.raw[count - 1]):
+                    stop -= 1
+                raw, length = hash_run(data, i, stop), _length(data, i, stop)
+            token = np.uint64(count)
+            cuts.raw[token], cuts.gap[token] = raw, gap
+            cuts.byte_start[token], cuts.byte_end[token] = i, stop
+            cuts.start[token], cuts.end[token] = position, position + length
+            # Taking the usual space here, without a branch, saves a turn of the loop.
+            spaced = np.int64(stop < end and data[np.uint64(stop)] == BLANK)
+            count, gap, line_ends, position, i = (
+                count + 1,
+                spaced,
+                0,
+                position + length + spaced,
+                stop + spaced,
+            )
         doc_tokens[doc + 1] = count
 
 
 @inline
-def _cut_document(data: np.ndarray, i: int, end: int, listed: np.ndarray, cuts: Cuts, count: int) -> int:
-    first, gap, position, line_ends = count, PARAGRAPH_BREAK, 0, 0
+def _plain_token(data: np.ndarray, start: int, end: int, listed: np.ndarray) -> tuple[int, Hash, int]:
+    """The end, hash and length of a token that needs no rule, as nine in ten do; else it ends at `start`."""
+    i, state, length = start, SEED, 0
     while i < end:
-        if data[np.uint64(i)] == BLANK:
-            gap, position, i = max(gap, SPACED), position + 1, i + 1
-            continue
-        stop = letters_end(data, i, end)
-        if stop == i or not _ends_plainly(data, stop, end):
-            stop, skipped = _next_piece(data, i, end, listed, count > first and gap <= SPACED)
-            if skipped >= 0:
-                line_ends += skipped == LINE_BREAK and _ends_line(data, i, end)
-                gap = PARAGRAPH_BREAK if line_ends > 1 else max(gap, skipped)
-                position, i = position + _length(data, i, stop), stop
-                continue
-            if data[i] == AT and gap == GLUED and mail_host_end(data, i, end) > i:
-                stop = mail_host_end(data, i, end)
-                while (
-                    gap == GLUED and stop - i < _MAX_ADDRESS and in_mailbox(data[cuts.byte_start[count - 1]])
-                ):
-                    count -= 1
-                    i, position, gap = cuts.byte_start[count], cuts.start[count], cuts.gap[count]
-        token = np.uint64(count)
-        cuts.raw[token] = hash_run(data, i, stop)
-        cuts.byte_start[token], cuts.byte_end[token], cuts.gap[token] = i, stop, gap
-        cuts.start[token] = position
-        position += _length(data, i, stop)
-        cuts.end[token] = position
-        count, gap, line_ends, i = count + 1, GLUED, 0, stop
-    return count
-
-
-@inline
-def _ends_plainly(data: np.ndarray, stop: int, end: int) -> bool:
-    if stop == end or data[np.uint64(stop)] == BLANK:
-        return True
-    return data[stop] == COMMA and stop + 1 < end and data[stop + 1] == BLANK
+        byte = data[np.uint64(i)]
+        if _ROLE[byte] == _LETTER:
+            state, i = run_step(state, byte), i + 1
+        elif _ROLE[byte] == _RUSSIAN and i + 1 < end:
+            state, i = run_step(run_step(state, byte), data[np.uint64(i + 1)]), i + 2
+        else:
+            break
+        length += 1
+    if i == end or (length and _ROLE[data[np.uint64(i)]] == _BREAK):
+        return i, run_hash(state), length
+    byte = data[np.uint64(i)]
+    if _ROLE[byte] == _MARK and (i + 1 == end or data[np.uint64(i + 1)] <= BLANK):
+        if length == 0:
+            return i + 1, run_hash(run_step(state, byte)), 1
+        if byte != DOT or (length > 1 and max(find(listed, run_hash(state)), 0) & ANY_ABBREVIATION == 0):
+            return i, run_hash(state), length
+    return start, state, 0
 
 
 @hot_kernel
@@ -98,13 +130,42 @@ def _next_piece(data: np.ndarray, i: int, end: int, listed: np.ndarray, after_wo
         stop, is_block = tag_at(data, i, end, listed)
         if stop > i:
             return stop, PARAGRAPH_BREAK if is_block else GLUED
+    if _is_escaped_break(data, i, end):
+        return i + 2, LINE_BREAK if data[i + 1] == _N else SPACED
     return symbol_end(data, i, end, listed, after_word), -1
+
+
+@inline
+def _mailbox(data: np.ndarray, cuts: Cuts, count: int) -> int:
+    """The first of the tokens just cut that make up what stands before an address's @."""
+    first = count
+    while in_mailbox(data[cuts.byte_start[first - 1]]):
+        if cuts.byte_end[count - 1] - cuts.byte_start[first - 1] > _MAX_MAILBOX:
+            break
+        first -= 1
+        if cuts.gap[first] != GLUED:
+            break
+    return first
+
+
+@inline
+def _is_label(data: np.ndarray, start: int, stop: int, listed: np.ndarray, word_before: Hash) -> bool:
+    """Whether what looks like an initial is a label and a full stop, as in "vitamin D."."""
+    is_initial = data[stop - 1] == DOT and data[start] != DOT and _length(data, start, stop) == 2
+    return is_initial and max(find(listed, word_before), 0) & LABELLED != 0
+
+
+@inline
+def _is_escaped_break(data: np.ndarray, i: int, end: int) -> bool:
+    """Whether a line end was left written as a backslash and a letter. In a path, more letters follow."""
+    is_escape = data[i] == _BACKSLASH and i + 1 < end and (data[i + 1] == _N or data[i + 1] == _R)
+    return is_escape and not (i + 2 < end and A <= data[i + 2] <= Z)
 
 
 @inline
 def _ends_line(data: np.ndarray, i: int, end: int) -> bool:
     """A tab parts cells as a line break parts lines, but only line ends add up to a paragraph break."""
-    return data[i] != _TAB and not (data[i] == _CR and i + 1 < end and data[i + 1] == _LF)
+    return data[i] != _TAB and not (data[i] == CR and i + 1 < end and data[i + 1] == LF)
 
 
 @inline

@@ -35,7 +35,18 @@ def pair(first: Integer, second: Integer) -> Hash:
 def hash_run(values: np.ndarray, start: int, stop: int) -> Hash:
     state = SEED
     for i in range(np.uint64(start), np.uint64(stop)):
-        state = (state ^ np.uint64(values[i])) * _ODD
+        state = run_step(state, values[i])
+    return run_hash(state)
+
+
+@inline
+def run_step(state: Hash, value: Integer) -> Hash:
+    """`hash_run` a value at a time, for a loop that finds the run's end as it goes. Start from SEED."""
+    return (state ^ np.uint64(value)) * _ODD
+
+
+@inline
+def run_hash(state: Hash) -> Hash:
     return mix(state, state >> _HALF)
 
 

@@ -14,7 +14,7 @@ _SAMPLE_TOKENS = 600
 
 
 def detect_languages(tokens: Tokens) -> np.ndarray:
-    """ENGLISH, RUSSIAN, OTHER where the text is clearly neither, or UNDECIDED where it is too short to say."""
+    """ENGLISH, RUSSIAN, OTHER for a text that is clearly neither, or UNDECIDED for one too short to say."""
     languages = np.empty(len(tokens.doc_tokens) - 1, np.int8)
     _detect(tokens.flags, tokens.start, tokens.end, tokens.doc_tokens, languages)
     return languages
@@ -61,4 +61,6 @@ def _is_foreign(flags: np.ndarray, first: int, stop: int, step: int, script: int
                 foreign += 1
     # Slavic languages share most function words with Russian, and Russian has none of their letters.
     outnumbered = foreign > native * 2 if script == LATIN else foreign * 2 > native
-    return words >= _FEWEST_WORDS_TO_REFUSE and foreign >= 3 and foreign * 8 >= words and outnumbered
+    # Of many languages the list has few words, but a long text of theirs has next to none of ours.
+    is_dense = foreign * 8 >= words or (foreign * 25 >= words and native * 25 < words)
+    return words >= _FEWEST_WORDS_TO_REFUSE and foreign >= 3 and is_dense and outnumbered

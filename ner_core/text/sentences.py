@@ -21,7 +21,7 @@ from ner_core.text.spelling import (
 )
 from ner_core.text.word_lists import FINAL_ABBREVIATION, FUNCTION, TITLE_ABBREVIATION
 
-# A sentence with no end is cut between two lower-case words past the first length, and anywhere at the second.
+# A sentence with no end is cut between lower-case words past the first length, and anywhere at the second.
 LONG_SENTENCE, MAX_SENTENCE = 300, 1000
 _WIDEST_WRAP = 120
 _LIST_ITEM_TOKENS = 7
@@ -43,9 +43,14 @@ def split_sentences(layout: Layout, doc_tokens: np.ndarray, starts: np.ndarray) 
     count = 0
     for doc in range(len(doc_tokens) - 1):
         sentence = line = doc_tokens[doc]
-        stop, seen, ended = doc_tokens[doc + 1], 0, False
+        stop, seen, ended, after_dot = doc_tokens[doc + 1], 0, False, False
         for token in range(sentence, stop):
-            flags, gap = layout.flags[token], layout.gap[token]
+            flags, gap = layout.flags[np.uint64(token)], layout.gap[np.uint64(token)]
+            if gap < LINE_BREAK and not (
+                ended or after_dot or token - sentence >= LONG_SENTENCE or flags & TERMINAL
+            ):
+                seen, after_dot = seen | flags, flags & DOTTED != 0
+                continue
             trails = flags & (TERMINAL | CLOSING) != 0 or (
                 flags & QUOTE != 0 and gap == GLUED and _closes(layout, token, stop)
             )
@@ -53,7 +58,7 @@ def split_sentences(layout: Layout, doc_tokens: np.ndarray, starts: np.ndarray) 
                 starts_here = True
             elif ended and not trails:
                 starts_here = _opens(layout, token, stop) or (seen & HAS_UPPER == 0 and gap != GLUED)
-            elif layout.flags[token - 1] & DOTTED and flags & CAPITALISED and gap != LINE_BREAK:
+            elif after_dot and flags & CAPITALISED and gap != LINE_BREAK:
                 starts_here = _ends_at_abbreviation(layout, sentence, token)
             else:
                 starts_here = gap == LINE_BREAK and not _is_wrapped(layout, line, token, stop)
@@ -62,14 +67,41 @@ def split_sentences(layout: Layout, doc_tokens: np.ndarray, starts: np.ndarray) 
                 count, seen = count + 1, 0
             if gap >= LINE_BREAK:
                 line = token
-            seen |= flags
-            ended = flags & TERMINAL != 0 or (ended and trails)
+            seen, after_dot = seen | flags, flags & DOTTED != 0
+            ended = (ended and trails) or (
+                flags & TERMINAL != 0 and not _abbreviates(layout, sentence, token, stop)
+            )
     return count
 
 
 @inline
 def _is_lower(flags: int) -> bool:
     return flags & (HAS_LOWER | HAS_UPPER) == HAS_LOWER
+
+
+@inline
+def _is_opener(layout: Layout, token: int) -> bool:
+    """Whether the token is a function word with the capital that it has only at a sentence's start."""
+    flags = layout.flags[token]
+    is_letter = layout.end[token] - layout.start[token] == 1
+    return flags & FUNCTION != 0 and flags & CAPITALISED != 0 and (flags & HAS_LOWER != 0 or is_letter)
+
+
+@inline
+def _abbreviates(layout: Layout, sentence: int, mark: int, stop: int) -> bool:
+    """Whether a full stop or the like belongs to the short word before it: No. 3, U . S ., .NET."""
+    if mark + 1 == stop or layout.gap[mark + 1] >= LINE_BREAK or layout.end[mark] - layout.start[mark] > 1:
+        return False
+    following, is_glued = layout.flags[mark + 1], layout.gap[mark + 1] == GLUED
+    if mark == sentence or (is_glued and layout.gap[mark] != GLUED):
+        return is_glued and following & WORDLIKE != 0
+    word, letters = layout.flags[mark - 1], layout.end[mark - 1] - layout.start[mark - 1]
+    if word & WORDLIKE == 0 or word & HAS_DIGIT:
+        return False
+    if following & HAS_DIGIT:
+        return letters <= 3 and word & FUNCTION == 0
+    is_apart = layout.gap[mark] != GLUED
+    return is_apart and letters <= 2 and word & CAPITALISED != 0 and not _is_opener(layout, mark + 1)
 
 
 @inline
@@ -90,10 +122,10 @@ def _opens(layout: Layout, token: int, stop: int) -> bool:
 
 @inline
 def _ends_at_abbreviation(layout: Layout, sentence: int, token: int) -> bool:
-    abbreviation, following = layout.flags[token - 1], layout.flags[token]
+    abbreviation = layout.flags[token - 1]
     if abbreviation & TITLE_ABBREVIATION:
         return False
-    if abbreviation & FINAL_ABBREVIATION or (following & FUNCTION and following & HAS_LOWER):
+    if abbreviation & FINAL_ABBREVIATION or _is_opener(layout, token):
         return True
     # "в 2019 г." and "и т. д." end a sentence; "в г. Казани" does not.
     is_suffix = token - 2 >= sentence and layout.flags[token - 2] & (HAS_DIGIT | DOTTED) != 0
@@ -115,19 +147,21 @@ def _is_wrapped(layout: Layout, line: int, token: int, stop: int) -> bool:
         or (last & DASH and layout.gap[token - 1] == GLUED)
     ):
         return True
-    if following & FUNCTION and following & HAS_LOWER:
+    if _is_opener(layout, token):
         return False
     is_item = token - line <= _LIST_ITEM_TOKENS
     for earlier in range(line, token if is_item else line):
         is_item &= not _is_lower(layout.flags[earlier])
-    next_stop = token + 1
+    next_stop, is_prose = token + 1, False
     while next_stop < stop and layout.gap[next_stop] < LINE_BREAK:
+        is_prose |= _is_lower(layout.flags[next_stop])
         next_stop += 1
+    is_item &= not (is_prose and _is_opener(layout, line))
     width, next_width = (
         layout.end[token] - layout.start[line],
         layout.end[next_stop - 1] - layout.start[token],
     )
-    return not is_item and max(width, next_width) <= _WIDEST_WRAP and width * 5 >= next_width * 3
+    return not is_item and max(width, next_width) <= _WIDEST_WRAP and width * 2 >= next_width
 
 
 @inline

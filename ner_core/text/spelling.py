@@ -6,10 +6,10 @@ import numpy as np
 
 from ner_core.compiled import hot_kernel, inline
 from ner_core.text import characters
-from ner_core.text.characters import compose, is_upper, kind_of, lower, plain, twin
+from ner_core.text.addresses import AT, COLON, DOT
+from ner_core.text.characters import clean, compose, decode, is_upper, kind_of, lower, plain, twin
 from ner_core.text.hashing import SEED, Hash, mix
-from ner_core.text.markup import SLASH, read
-from ner_core.text.word_ends import AT, DOT, HYPHEN
+from ner_core.text.markup import AMPERSAND, HYPHEN, SLASH, read
 from ner_core.text.word_lists import (
     ENGLISH_FUNCTION,
     FINAL_ABBREVIATION,
@@ -49,6 +49,7 @@ _QUOTES = tuple(b"\"'")
 _DASHES = tuple(map(ord, "-—"))
 _SOFT_ENDINGS = tuple(map(ord, "аеиоуыэюяйь"))
 _EM, _HA, _GHE, _O, _IE, _FIRST_RUSSIAN, _LAST_RUSSIAN = map(ord, "мхгоеая")
+_HARD_SIGN, _IOTATED = ord("ъ"), tuple(map(ord, "еёюя-"))
 _MIN_STEM = 3
 
 
@@ -56,26 +57,37 @@ _MIN_STEM = 3
 def spell(data: np.ndarray, i: int, end: int, listed: np.ndarray, chars: np.ndarray, first: int) -> int:
     """Write the token's clean spelling, MAX_SPELLING at most, at `chars[first:]`, and return its end."""
     stop = part = first
+    scripts, line_ended = 0, False
     while i < end and stop - first <= MAX_SPELLING - _LIGATURES.shape[1]:
-        code, i = read(data, i, end, listed)
+        code, after = decode(data, i, end)
+        code, i = (code, after) if code != AMPERSAND and clean(code) == code else read(data, i, end, listed)
         kind = kind_of(code)
+        if kind <= characters.DIGIT and code < _FIRST_LIGATURE:
+            # Before a small letter, a hyphen at the end of a line was only the typesetter's.
+            stop -= line_ended and stop > first and chars[stop - 1] == HYPHEN and not is_upper(code)
+            chars[np.uint64(stop)] = code
+            stop, scripts, line_ended = stop + 1, scripts | 1 << kind, False
+            continue
         if kind == characters.MARK and stop > first:
             stressed = code in _STRESS and kind_of(chars[stop - 1]) == characters.CYRILLIC
             if not stressed and compose(chars[stop - 1], code):
                 chars[stop - 1] = compose(chars[stop - 1], code)
             if code < 0x370:
                 continue
+        line_ended |= kind == characters.NEWLINE
         if 0 <= code - _FIRST_LIGATURE < len(_LIGATURES):
             for k in range(_LIGATURES.shape[1]):
                 chars[stop] = _LIGATURES[code - _FIRST_LIGATURE, k]
                 stop += chars[stop] != 0
-        elif kind not in (characters.INVISIBLE, characters.SPACE):
+        elif not characters.INVISIBLE <= kind <= characters.NEWLINE:
             if code == DOT:
                 _mend_script(chars, part, stop)
                 part = stop
             chars[stop] = code
             stop += 1
-    _mend_script(chars, part, stop)
+    scripts &= ~(1 << characters.DIGIT)
+    if scripts & (scripts - 1):
+        _mend_script(chars, part, stop)
     return stop
 
 
@@ -88,12 +100,14 @@ def flags_of(
     has_dot = has_path = False
     for i in range(first, stop):
         flags |= _character_flags(chars[i])
-        has_dot |= chars[i] == DOT
+        if i > first and chars[i - 1] == _HARD_SIGN and chars[i] not in _IOTATED:
+            flags |= FOREIGN_LETTER  # Bulgarian has Russian's letters, but this one is a vowel there
+        has_dot |= chars[i] == DOT or chars[i] == COLON
         has_path |= chars[i] == SLASH or (chars[i] == AT and i > first)
     if stop == first or stop - first > MAX_SPELLING - _LIGATURES.shape[1]:
         return OPAQUE
-    is_web_address = (has_dot and has_path) or (
-        end - start > 4 and marks_of(listed, data, start, start + 3) & SCHEME
+    is_web_address = has_dot and (
+        has_path or (end - start > 4 and marks_of(listed, data, start, start + 3) & SCHEME != 0)
     )
     if (is_web_address and flags & LETTERS) or kind_of(chars[first]) == characters.EMOJI:
         return OPAQUE
@@ -152,11 +166,15 @@ def _stem_end(chars: np.ndarray, first: int, stop: int) -> int:
     return stop
 
 
-@inline
+@hot_kernel
 def _mend_script(chars: np.ndarray, first: int, stop: int) -> None:
-    """Put a word that mixes Latin and Cyrillic into one script, if look-alike letters allow it."""
-    latin = cyrillic = only_latin = only_cyrillic = 0
+    """Put a word that mixes scripts into Latin or Cyrillic, if look-alike letters allow it."""
+    latin = cyrillic = only_latin = only_cyrillic = greek = 0
     for i in range(first, stop):
+        greek += kind_of(chars[i]) == characters.GREEK
+    for i in range(first, stop):
+        if kind_of(chars[i]) == characters.GREEK and greek * 2 < stop - first:
+            chars[i] = twin(chars[i])
         if kind_of(chars[i]) == characters.LATIN:
             latin += 1
             only_latin += twin(plain(chars[i])) == plain(chars[i])

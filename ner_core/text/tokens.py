@@ -71,11 +71,11 @@ class Tokenizer:
         cuts, doc_tokens = Cuts.allocate(offsets[-1] - offsets[0]), np.empty(len(offsets), np.int64)
         cut(data, offsets, listed_words(), cuts, doc_tokens)
         cuts = Cuts(*(column[: doc_tokens[-1]] for column in cuts))
-        word = self._intern(data, cuts)
-        flags = self.words.flags.take(word)
+        word, flags = self._intern(data, cuts)
         starts = np.empty(len(word), np.int64)
         count = split_sentences(Layout(flags, cuts.gap, cuts.start, cuts.end), doc_tokens, starts)
-        return Tokens(data, word, flags, *cuts[1:], starts, starts, doc_tokens).with_sentences(starts[:count])  # type: ignore[call-arg]
+        places = cuts.start, cuts.end, cuts.byte_start, cuts.byte_end, cuts.gap
+        return Tokens(data, word, flags, *places, starts, starts, doc_tokens).with_sentences(starts[:count])
 
     def spelling(self, word: int) -> str:
         """A word's clean spelling."""
@@ -85,10 +85,10 @@ class Tokenizer:
             .decode("utf-32-le", "replace")
         )
 
-    def _intern(self, data: np.ndarray, cuts: Cuts) -> np.ndarray:
-        ids, done = np.empty(len(cuts.raw), np.int32), 0
+    def _intern(self, data: np.ndarray, cuts: Cuts) -> tuple[np.ndarray, np.ndarray]:
+        ids, flags, done = np.empty(len(cuts.raw), np.int32), np.empty(len(cuts.raw), np.int32), 0
         while True:
-            self.size, done = intern(data, listed_words(), cuts, self.words, self.size, ids, done)
+            self.size, done = intern(data, listed_words(), cuts, self.words, self.size, ids, flags, done)
             if done == len(ids):
-                return ids
+                return ids, flags
             self.words = with_more_room(self.words, self.size)

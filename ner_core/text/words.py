@@ -58,16 +58,23 @@ def grown(array: np.ndarray, length: int) -> np.ndarray:
 
 @hot_kernel
 def intern(
-    data: np.ndarray, listed: np.ndarray, cuts: Cuts, words: Words, size: int, ids: np.ndarray, done: int
+    data: np.ndarray,
+    listed: np.ndarray,
+    cuts: Cuts,
+    words: Words,
+    size: int,
+    ids: np.ndarray,
+    flags: np.ndarray,
+    done: int,
 ) -> tuple[int, int]:
-    """Give tokens from `done` on their word ids, until room runs out. Returns the new size and `done`."""
-    for token in range(done, len(ids)):
+    """Give tokens from `done` on word ids and flags until room runs out. Returns the new size and `done`."""
+    for token in range(np.uint64(done), np.uint64(len(ids))):
         raw = cuts.raw[token]
         slot = slot_of(words.table, raw)
         if words.table[slot, 0] == 0:
             first = words.offsets[size]
             if size == len(words.raw) or first + MAX_SPELLING >= len(words.chars):
-                return size, token
+                return size, np.int64(token)  # type: ignore[return-value]
             start, end = cuts.byte_start[token], cuts.byte_end[token]
             stop = words.offsets[size + 1] = spell(data, start, end, listed, words.chars, first)
             words.flags[size] = flags_of(data, start, end, listed, words.chars, first, stop)
@@ -77,5 +84,6 @@ def intern(
             words.raw[size] = words.table[slot, 0] = raw
             words.table[slot, 1] = size
             size += 1
-        ids[token] = words.table[slot, 1]
+        word = words.table[slot, 1]
+        ids[token], flags[token] = word, words.flags[word]
     return size, len(ids)
