@@ -3,8 +3,10 @@
 import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -15,6 +17,9 @@ from ner_core.corpora.predictions import read_predictions
 from ner_core.corpora.report import as_json, as_text
 from ner_core.corpora.scoring import score
 from ner_core.errors import UsageError
+
+if TYPE_CHECKING:
+    from ner_core import Tagger
 
 CASES: dict[str, Callable[[str], str]] = {"upper": str.upper, "lower": str.lower}
 TAGGING_OPTIONS = ("models", "kb", "lang", "case")
@@ -68,28 +73,40 @@ def command(
     """Score a model, or saved predictions, against labelled data. Needs no Java.
 
     Gives precision, recall and F1 of exact spans by type, of untyped spans and of tokens, and the
-    calibration of scores. Where the gold has links or normal forms, scores those too.
+    calibration of scores. Where the gold has links or normal forms, scores those too, and
+    links beside a baseline that takes each name's most frequent candidate.
     """
     _check_options(predicted, write_iob)
     renames = _parse_renames(rename)
     documents = list(read_labelled(gold, encoding=encoding))
+    documents = [recased(document, CASES[case]) for document in documents] if case else documents
+    tagger = partial(_tagger, models, kb, lang, min_score)
     found: Sequence[Sequence[Span]]
     if predicted:
         found = read_predictions(predicted, documents, encoding)
         found = [[s for s in spans if s.score is None or s.score >= min_score] for spans in found]
     else:
-        from ner_core import Tagger
-
-        documents = [recased(document, CASES[case]) for document in documents] if case else documents
-        found = Tagger(models, kb=kb, lang=lang, min_score=min_score).tag_labelled(documents)
+        found = tagger().tag_labelled(documents)
 
     names = _type_names([*found, *(document.entities for document in documents)], renames, types)
     found = [_retyped(spans, names) for spans in found]
     documents = [replace(document, entities=_retyped(document.entities, names)) for document in documents]
     scores = score(documents, found)
+    if scores.links.gold and not predicted and kb != "none":
+        baseline = tagger(ranker="prior")
+        found_by_baseline = [_retyped(spans, names) for spans in baseline.tag_labelled(documents)]
+        scores.links_by_frequency = score(documents, found_by_baseline).links
+        scores.gold_span_links = score(documents, tagger().link_labelled(documents)).links
+        scores.gold_span_links_by_frequency = score(documents, baseline.link_labelled(documents)).links
     if write_iob:
         _write_iob(write_iob, documents, found)
     click.echo(json.dumps(as_json(scores), indent=2, ensure_ascii=False) if json_output else as_text(scores))
+
+
+def _tagger(models: Sequence[str], kb: str, lang: str, min_score: float, ranker: str = "trained") -> "Tagger":
+    from ner_core import Tagger
+
+    return Tagger(models, kb=kb, lang=lang, min_score=min_score, max_candidates=0, ranker=ranker)
 
 
 def _check_options(predicted: Path | None, write_iob: Path | None) -> None:

@@ -5,10 +5,18 @@ from typing import Any
 from ner_core.corpora.document import UNTYPED
 from ner_core.corpora.scoring import CALIBRATION_BINS, Counts, Scores
 
+LINK_ROWS = {
+    "links": "links",
+    "links_by_frequency": "  most frequent",
+    "links_on_found": "links, found spans",
+    "gold_span_links": "links, gold spans",
+    "gold_span_links_by_frequency": "  most frequent",
+}
+
 
 def as_json(scores: Scores) -> dict[str, Any]:
     """Shares from 0 to 1. A measure that the gold or the predictions cannot give is null."""
-    has_links = scores.links.gold > 0
+    links = _link_counts(scores)
     normal = scores.normal
     bins = [
         {
@@ -26,8 +34,7 @@ def as_json(scores: Scores) -> dict[str, Any]:
         "by_type": {kind: _measures(counts) for kind, counts in scores.by_type.items()},
         "untyped": _measures(scores.untyped),
         "tokens": _measures(scores.tokens),
-        "links": _measures(scores.links) if has_links else None,
-        "links_on_found": _measures(scores.links_on_found) if has_links else None,
+        **{name: _measures(links[name]) if name in links else None for name in LINK_ROWS},
         "normal": {"accuracy": normal.recall, "right": normal.right, "gold": normal.gold}
         if normal.predicted
         else None,
@@ -40,8 +47,7 @@ def as_text(scores: Scores) -> str:
     typed = typed or UNTYPED not in scores.by_type
     rows = [*scores.by_type.items(), ("all types", scores.exact)] if typed else []
     rows += [("untyped spans", scores.untyped), ("tokens in names", scores.tokens)]
-    if scores.links.gold:
-        rows += [("links", scores.links), ("links, found spans", scores.links_on_found)]
+    rows += [(LINK_ROWS[name], counts) for name, counts in _link_counts(scores).items()]
     width = max(len(name) for name, _ in rows)
     lines = [f"{'':{width}}  precision  recall      F1     gold  predicted"]
     lines += [
@@ -56,6 +62,10 @@ def as_text(scores: Scores) -> str:
         lines.append(f"Calibration error of score: {scores.calibration_error:.4f}")
     lines += _type_advice(scores) if typed else ["The gold has no types, so only spans are compared."]
     return "\n".join(lines)
+
+
+def _link_counts(scores: Scores) -> dict[str, Counts]:
+    return {name: counts for name in LINK_ROWS if scores.links.gold and (counts := getattr(scores, name))}
 
 
 def _type_advice(scores: Scores) -> list[str]:

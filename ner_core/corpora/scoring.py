@@ -62,6 +62,10 @@ class Scores:
     links_on_found: Counts = field(default_factory=Counts)  # the same, among spans found exactly
     normal: Counts = field(default_factory=Counts)  # found spans whose gold gives a normal form
     bins: list[Bin] = field(default_factory=lambda: [Bin() for _ in range(CALIBRATION_BINS)])
+    # Each takes another run of the linker, so whoever has one fills them in.
+    links_by_frequency: Counts | None = None
+    gold_span_links: Counts | None = None
+    gold_span_links_by_frequency: Counts | None = None
 
     @property
     def exact(self) -> Counts:
