@@ -1,10 +1,12 @@
 """Plots of the tables that the questions give, narrow enough to read on a phone. Needs matplotlib."""
 
+from collections.abc import Sequence
 from itertools import cycle
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ner_core.corpora.scoring import Counts
 from ner_core.document import OTHER_COLOURS, TYPE_COLOURS, type_colour
 from ner_core.errors import UsageError
 
@@ -22,9 +24,12 @@ except ModuleNotFoundError as error:
 if TYPE_CHECKING:
     import pandas as pd
 
+    from ner_core.tagging.training import Epoch
+
 WIDTH_INCHES = 5.6
 QUIET, LINE = "#5b6572", "#dfe3e8"
 SERIES_COLOURS = (*TYPE_COLOURS.values(), *OTHER_COLOURS)
+MARKERS = "os^D"
 LABEL_CHARS = 36
 DATE_TICKS = 7
 SCORE_BINS = np.linspace(0, 1, 21)
@@ -72,7 +77,7 @@ def lines(table: "pd.DataFrame", measure: str = "documents", title: str = "") ->
     """A line for each entity of `trend`."""
     axes = figure(title, y=measure)
     for (name, rows), colour, marker in zip(
-        table.groupby("entity_name"), cycle(SERIES_COLOURS), cycle("os^D")
+        table.groupby("entity_name"), cycle(SERIES_COLOURS), cycle(MARKERS)
     ):
         label = _literal(_shortened(str(name)))
         axes.plot(rows["date"], rows[measure], marker=marker, color=colour, label=label, clip_on=False)
@@ -95,6 +100,20 @@ def scores(mentions: "pd.DataFrame", title: str = "") -> Axes:
         legend(axes)
     axes.set_xlim(0, 1)
     axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+    return axes
+
+
+def learning(epochs: Sequence["Epoch"], title: str = "") -> Axes:
+    """Each type's F1 after each epoch, from what `train` gave to `on_epoch`."""
+    axes = figure(title, x="epoch", y="F1")
+    numbers = [epoch.number for epoch in epochs]
+    for name, marker in zip(
+        sorted({name for epoch in epochs for name in epoch.scores.by_type}), cycle(MARKERS)
+    ):
+        f1 = [epoch.scores.by_type.get(name, Counts()).f1 for epoch in epochs]
+        axes.plot(numbers, f1, marker=marker, color=type_colour(name), label=_literal(name))
+    axes.xaxis.set_major_locator(MaxNLocator(10, integer=True))
+    legend(axes)
     return axes
 
 

@@ -115,6 +115,7 @@ async function ask(path, body) {
 
 async function findNames() {
   const request = ++latestRequest;
+  document.body.setAttribute("aria-busy", true);
   try {
     const result = await ask("api/tag", { text: byId("text").value, model: byId("model").value });
     if (request !== latestRequest) return;
@@ -123,6 +124,7 @@ async function findNames() {
   } catch (error) {
     if (request === latestRequest) say(error.message);
   }
+  if (request === latestRequest) document.body.removeAttribute("aria-busy");
 }
 
 byId("form").addEventListener("submit", (event) => {
