@@ -1,8 +1,13 @@
 """Small array steps that the rest of the package shares."""
 
+import zlib
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from ner_core.tagging.labelled import ranges
+from ner_core.text.buffers import offsets_of
 
 _ODD = np.int64(-0x61C8864680B583EB)
 
@@ -16,9 +21,8 @@ def combine(*values: np.ndarray | int) -> np.ndarray:
     return state
 
 
-def bounds(lengths: np.ndarray | pa.Array | pa.ChunkedArray) -> np.ndarray:
-    """The offsets of lists of these lengths."""
-    return np.append(0, np.cumsum(np.asarray(lengths), dtype=np.int64))
+def code(name: str) -> int:
+    return zlib.crc32(name.encode())
 
 
 def owners(offsets: np.ndarray) -> np.ndarray:
@@ -28,8 +32,7 @@ def owners(offsets: np.ndarray) -> np.ndarray:
 
 def expand(first: np.ndarray, stop: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The ranges `first[i]:stop[i]` end to end, and the offset of each."""
-    offsets = bounds(stop - first)
-    return np.arange(offsets[-1]) + np.repeat(first - offsets[:-1], stop - first), offsets
+    return ranges(first, stop), offsets_of(stop - first)
 
 
 def positions(values: pa.Array | pa.ChunkedArray | np.ndarray, among: pa.Array | np.ndarray) -> np.ndarray:

@@ -53,10 +53,13 @@ def _capitalised_names(passage: Passage, words: WordClasses) -> np.ndarray:
     evident |= (lower == 0) & words.unknown & words.noun | words.given_name & after(words.capital)
     evident |= words.institution & after(words.capital & words.common | passage.is_one_of(["по"]))
     evident |= words.modifier & after(words.agrees & (words.capital | words.region | words.institution))
+    evident |= after(words.titled & words.unknown) & words.titled & (lower == 0)
     fits = words.noun | words.modifier | ~words.ordinary | ~before(words.quote)
     grammatical = passage.has(FUNCTION) & ~words.latin & ~words.initial & ~before(words.personal)
     title = words.role & ~before(words.given_name | words.initial | words.institution | words.modifier)
-    return words.capital & fits & ~grammatical & ~title & (evident | ~passage.opening)
+    title &= passage.opening | (lower >= capital)
+    prefix = words.latin & words.shouted & after(_hyphen(passage, words) & after(passage.lower_case))
+    return words.capital & ~prefix & fits & ~grammatical & ~title & (evident | ~passage.opening)
 
 
 def _needs_company(passage: Passage, words: WordClasses) -> np.ndarray:
@@ -85,6 +88,13 @@ def _continues_pattern(passage: Passage, words: WordClasses) -> np.ndarray:
     foreign = before(words.personal & ~words.place & ~complete) & words.titled & ~words.place
     foreign &= ~(words.modifier & after(words.agrees & (words.region | words.institution)))
     foreign |= words.personal & ~words.place & before(words.common & ~words.institution)
+    # A word that is no noun, yet has a capital, is a foreign name that happens to look Russian: Жиль, Сушил.
+    odd = words.titled & ~words.noun & ~words.adjectival & ~passage.opening
+    foreign |= before(odd) & words.titled & ~words.place | odd & before(
+        words.titled & ~words.place & ~complete
+    )
+    surname_first = words.given_name & after(words.patronymic) & ~after(after(words.titled))
+    surname_first &= before(words.personal & ~words.place & ~before(words.titled)) & words.agrees
     apposed = before(words.legal_form) & ~words.place | before(words.region) & words.place
     latin = words.latin & before(words.latin)
     return (
@@ -92,6 +102,7 @@ def _continues_pattern(passage: Passage, words: WordClasses) -> np.ndarray:
         | governed
         | foreign & (~starts_person | after(words.connector) | words.connector)
         | apposed
+        | surname_first
         | latin
     )
 
@@ -100,10 +111,14 @@ def _bridges(passage: Passage, words: WordClasses, named: np.ndarray) -> np.ndar
     """Connectors, two at most, and hyphens between two parts of a name."""
     before, after = passage.before, passage.after
     connector = words.connector & ~words.capital
-    hyphen = passage.is_one_of("-'’") & words.glued & after(words.glued)
+    hyphen = _hyphen(passage, words)
     single = (connector | hyphen) & before(named) & after(named)
     double = connector & before(named) & after((connector | hyphen) & after(named))
     return single | double | before(double)
+
+
+def _hyphen(passage: Passage, words: WordClasses) -> np.ndarray:
+    return passage.is_one_of("-'’") & words.glued & passage.after(words.glued)
 
 
 def _lower_case_heads(passage: Passage, words: WordClasses, named: np.ndarray) -> np.ndarray:
@@ -112,8 +127,13 @@ def _lower_case_heads(passage: Passage, words: WordClasses, named: np.ndarray) -
     noun = passage.lower_case & words.noun & words.agrees
     adjective = passage.lower_case & words.modifier & words.agrees
     closed = noun | adjective & after(noun | adjective & after(noun))
-    surname = before(words.given_name | words.initial | words.patronymic) | words.personal & ~words.unknown
+    after_name = before(words.given_name | words.initial | words.patronymic)
+    surname = after_name | words.personal & ~words.unknown
     first = closed & before(named & words.modifier & words.titled & ~surname)
+    # Московской is likelier a surname, but not before области.
+    kind = noun & (words.region | words.institution)
+    of_kind = kind | adjective & after(kind | adjective & after(kind))
+    first |= of_kind & before(named & words.adjectival & words.titled & ~after_name)
     second = before(first & adjective)
     return first | second | before(second & adjective)
 

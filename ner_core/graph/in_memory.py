@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ner_core.graph.arrays import bounds, owners, positions
+from ner_core.graph.arrays import owners, positions
 from ner_core.graph.lexicon import Lexicon
 from ner_core.graph.morphology import analyse
 from ner_core.graph.neighbours import nearest_neighbours
@@ -17,6 +17,8 @@ from ner_core.graph.ngrams import count_ngrams
 from ner_core.graph.passage import Passage, count_words
 from ner_core.graph.settings import BLOCK_SIZE, MIN_SIGNIFICANCE, significance
 from ner_core.graph.tables import COUNTS, WORDS
+from ner_core.text.buffers import offsets_of, text_buffers
+from ner_core.text.passages import chunks
 
 
 def build_lexicon(batches: Sequence[pa.Array], min_significance: float = MIN_SIGNIFICANCE) -> Lexicon:
@@ -33,15 +35,20 @@ def build_lexicon(batches: Sequence[pa.Array], min_significance: float = MIN_SIG
     keys, example, ngram = np.unique(ngrams["key"], return_index=True, return_inverse=True)
     both = np.bincount(ngram, ngrams["count"])
     splits = ngrams["splits"].take(example).combine_chunks()
-    owner = owners(bounds(splits.value_lengths()))
+    owner = owners(offsets_of(splits.value_lengths().to_numpy()))
     known, frequency = np.append(keys, words["lemma_key"]), np.append(both, sums[0])
     left, right = (frequency[positions(part, known)] for part in splits.flatten().flatten())
     weak = significance(both[owner], left, right, lexicon.tokens) <= min_significance
     return lexicon._replace(rejected=np.unique(keys[owner[weak]]))
 
 
+def in_batches(texts: Sequence[str]) -> list[pa.Array]:
+    array = pa.array(texts, pa.large_string())
+    return [array[first:stop] for first, stop in chunks(text_buffers(array)[1])]
+
+
 def link_mentions(mentions: pa.Table) -> pa.Table:
-    """EDGES among mentions with distinct ids."""
+    """EDGES, in the blocks that Spark would make."""
     name = positions(mentions["name"], mentions["name"].combine_chunks()).astype(np.int64)
     parts = -(-np.bincount(name) // BLOCK_SIZE)
     block = name << 32 | mentions["mention"].to_numpy() % parts[name]

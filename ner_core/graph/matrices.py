@@ -7,7 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from ner_core.graph.arrays import bounds, positions
+from ner_core.graph.arrays import positions
+from ner_core.text.buffers import offsets_of
 
 
 class Columns(NamedTuple):
@@ -51,7 +52,7 @@ def incidence_matrix(mentions: pa.Table, columns: Columns) -> sparse.csr_array:
             _block(mentions["name"], one_each, columns.names),
             _block(mentions["left"], one_each, columns.phrases),
             _block(mentions["right"], one_each, columns.phrases),
-            _block(pc.list_flatten(mentions["features"]), bounds(counts), columns.features),
+            _block(pc.list_flatten(mentions["features"]), offsets_of(counts), columns.features),
         ],
         "csr",
     )
@@ -75,11 +76,12 @@ def phrase_views(phrases: pa.Array, contexts: pa.Table) -> list[sparse.csr_array
     counts = sparse.csr_array(
         (contexts["count"].to_numpy(), (row, column)), (len(phrases), len(lemmas)), float
     )
+    counts.sum_duplicates()
     sharing = np.bincount(counts.indices, minlength=len(lemmas))
     counts.data = (1 + np.log(counts.data)) * np.log(1 + len(phrases) / sharing)[counts.indices]
 
     words = pc.split_pattern(phrases, " ")
-    own = _block(words.flatten(), bounds(words.value_lengths()), pc.unique(words.flatten()))
+    own = _block(words.flatten(), offsets_of(words.value_lengths().to_numpy()), pc.unique(words.flatten()))
     own.sum_duplicates()
     return [_unit_rows(counts[:, sharing > 1]), _unit_rows(own)]
 
@@ -91,7 +93,7 @@ def _unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:
 def _block(values: pa.ChunkedArray, row_offsets: np.ndarray, keys: pa.Array) -> sparse.csr_array:
     column = positions(values, keys)
     known = column >= 0
-    offsets = bounds(known)[row_offsets].astype(np.int32)
+    offsets = offsets_of(known)[row_offsets].astype(np.int32)
     return sparse.csr_array((np.ones(offsets[-1]), column[known], offsets), (len(offsets) - 1, len(keys)))
 
 

@@ -5,45 +5,52 @@ import hashlib
 import numpy as np
 import pyarrow as pa
 
-from ner_core.graph.arrays import bounds, combine, expand, owners, positions
+from ner_core.graph.arrays import code, combine, expand, owners, positions
 from ner_core.graph.features import mention_features
 from ner_core.graph.ngrams import find_names
-from ner_core.graph.passage import Located, Passage
+from ner_core.graph.passage import Passage
 from ner_core.graph.phrases import nearest_phrases
 from ner_core.graph.settings import DOC_DIGITS, ID_BITS, SAMPLE_BITS
 from ner_core.graph.tables import MENTIONS
+from ner_core.tagging.labelled import Spans
+from ner_core.text.buffers import offsets_of
 from ner_core.text.name_keys import span_keys
 
 # Tokens on each side of a mention. It bounds the cost of a list of names with no full stop in it.
 _CONTEXT_REACH = 30
 
 
-def find_mentions(passage: Passage, doc_ids: pa.Array, spans: pa.Array | None = None) -> pa.RecordBatch:
-    """MENTIONS at the given spans, a list for each text; without them, of the dictionary's names."""
-    found = locate(passage, spans)
-    first, stop = found.first, found.stop
-    doc = passage.doc[first]
+def find_mentions(passage: Passage, doc_ids: pa.Array, spans: Spans | None = None) -> pa.RecordBatch:
+    """MENTIONS at the given spans, whose types become features; without them, of the dictionary's names."""
+    first, stop, tags = locate(passage, spans)
+    doc, start, end = passage.doc[first], passage.tokens.start[first], passage.tokens.end[stop - 1]
     doc_key = document_keys(passage.texts)[doc]
-    ids = mention_ids(doc_key, found.start, found.end)
+    ids = mention_ids(doc_key, start, end)
     stems = span_keys(passage.tokenizer, passage.tokens, first, stop).view(np.int64)
-    fullest = _fullest_mentions(passage, found, stems)
+    fullest = _fullest_mentions(passage, first, stop, stems)
     columns = [
-        *(ids, doc_key, doc_ids.take(doc).cast(pa.string()), found.start, found.end),
+        *(ids, doc_key, doc_ids.take(doc).cast(pa.string()), start, end),
         passage.lemmas(first, stop),
         *nearest_phrases(passage, first, stop),
         stems,
         pa.array(ids[fullest], mask=fullest == np.arange(len(ids))),
-        mention_features(passage, found, fullest),
+        mention_features(passage, first, stop, fullest, tags),
         *_contexts(passage, first, stop),
     ]
     return pa.record_batch(columns, MENTIONS)
 
 
-def locate(passage: Passage, spans: pa.Array | None) -> Located:
-    if spans is not None:
-        return passage.locate(spans)
-    first, stop = find_names(passage)
-    return Located(first, stop, passage.tokens.start[first], passage.tokens.end[stop - 1], None)
+def locate(passage: Passage, spans: Spans | None) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+    """Each mention's first token, the one after its last, and a hash of its type if the spans have types."""
+    if spans is None:
+        return *find_names(passage), None
+    _, first, stop, kind, _ = passage.locate(spans)
+    tags = np.array([code(name) for name in spans.types])[kind] if spans.types else None
+    return first.astype(np.int64), stop.astype(np.int64), tags
+
+
+def untyped(spans: Spans) -> Spans:
+    return spans._replace(types=())
 
 
 def document_keys(texts: pa.Array) -> np.ndarray:
@@ -58,9 +65,9 @@ def mention_ids(doc: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarr
     return doc >> 4 * DOC_DIGITS - SAMPLE_BITS << low | combine(doc, start, end) & (1 << low) - 1
 
 
-def _fullest_mentions(passage: Passage, found: Located, stems: np.ndarray) -> np.ndarray:
+def _fullest_mentions(passage: Passage, first: np.ndarray, stop: np.ndarray, stems: np.ndarray) -> np.ndarray:
     """For each mention, the first of its name in the document; for a lone word, a person's that holds it."""
-    first, stop, doc = found.first, found.stop, passage.doc[found.first]
+    doc = passage.doc[first]
     names = combine(doc, stems)
     fullest = positions(names, names)
     stem, classes = passage.tokenizer.words.stem[passage.tokens.word], passage.classes
@@ -90,6 +97,6 @@ def _contexts(passage: Passage, first: np.ndarray, stop: np.ndarray) -> tuple[pa
     rarity = np.log(2 + passage.lexicon.tokens / (1 + passage.words["count"].to_numpy()[example]))
     weights = (1 + np.log(repeats)) * rarity[lemma]
     weights /= np.sqrt(np.bincount(mention, weights**2))[mention]
-    offsets = bounds(np.bincount(mention, minlength=len(first)))
+    offsets = offsets_of(np.bincount(mention, minlength=len(first)))
     values = (keys[lemma].astype(np.int32), weights.astype(np.float32))
     return pa.ListArray.from_arrays(offsets, values[0]), pa.ListArray.from_arrays(offsets, values[1])

@@ -17,6 +17,7 @@ NAME, SURNAME, PATRONYMIC, PLACE, ORGANISATION, ABBREVIATION = (1 << bit for bit
 UNKNOWN = 1 << 6  # not in pymorphy3's dictionary, so its parses are guesses
 COMMON = 1 << 7  # can be read as an ordinary word
 ANIMATE = 1 << 8  # in its likeliest parse
+ADJECTIVAL = 1 << 9
 PERSONAL = NAME | SURNAME | PATRONYMIC
 PROPER = PERSONAL | PLACE | ORGANISATION
 
@@ -81,6 +82,7 @@ def _read_tag(tag: Any) -> tuple[int, int, int]:
     marks = _lookup(_MARKS, grammemes)
     marks |= (0 if marks & PROPER else COMMON) | (ANIMATE if "anim" in grammemes else 0)
     pos = OTHER if "Apro" in grammemes else _lookup(_POS, grammemes)
+    marks |= ADJECTIVAL if pos in (ADJ, PARTICIPLE) else 0
     gender = _PLURAL if "plur" in grammemes else _lookup(_GENDERS, grammemes) or _SINGULAR
     inflection = sum(gender << 4 * _CASES[case] for case in grammemes & _CASES.keys())
     return PROPN if pos == NOUN and marks & PROPER else pos, marks, inflection

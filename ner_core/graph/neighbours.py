@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from ner_core.compiled import hot_kernel
-from ner_core.graph.arrays import bounds
 from ner_core.graph.tables import EDGES
+from ner_core.text.buffers import offsets_of
 
 NEIGHBOURS = 3
 
@@ -31,7 +31,7 @@ def nearest_neighbours(rows: pa.Table) -> pa.RecordBatch:
     """The search is quadratic in the size of a block, and never leaves it. A repeated mention counts once."""
     rows = rows.filter(np.diff(rows["mention"].to_numpy(), prepend=-1) != 0)
     _, block_starts, block = np.unique(rows["block"].to_numpy(), return_index=True, return_inverse=True)
-    offsets = bounds(pc.list_value_length(rows["context"]))
+    offsets = offsets_of(pc.list_value_length(rows["context"]).to_numpy())
     lemmas = pc.list_flatten(rows["context"]).to_numpy().view(np.uint32)
     # A column for each lemma of each block, so that a column lists mentions of one block alone.
     terms = pc.dictionary_encode(pa.array(np.repeat(block, np.diff(offsets)) << 32 | lemmas))

@@ -1,49 +1,40 @@
 """A batch of texts as arrays with one entry for each token: what the rules are written over."""
 
 import functools
-import zlib
 from collections.abc import Collection
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ner_core.graph import morphology
-from ner_core.graph.arrays import bounds, combine, expand, owners, positions
+from ner_core.graph.arrays import code, combine, expand, owners, positions
 from ner_core.graph.lexicon import Lexicon
 from ner_core.graph.tables import WORD_COUNTS, WORDS
 from ner_core.graph.word_classes import WordClasses
-from ner_core.text.buffers import string_array
+from ner_core.tagging.labelled import Spans
+from ner_core.text.buffers import offsets_of, string_array
 from ner_core.text.language import RUSSIAN, UNDECIDED, detect_languages
+from ner_core.text.passages import screen
 from ner_core.text.spelling import CAPITALISED, HAS_LOWER, HAS_UPPER, QUOTE, WORDLIKE
-from ner_core.text.tokens import Tokenizer
+from ner_core.text.tokens import Mentions, Tokenizer
 from ner_core.text.word_lists import FUNCTION
 
 _UTF8_STEPS = (0x80, 0x800, 0x10000)  # the first code points that take two, three and four bytes
 
 
-class Located(NamedTuple):
-    """Mentions in text order: tokens `first:stop`, code points `start:end`, and a tagger's types, if any."""
-
-    first: np.ndarray
-    stop: np.ndarray
-    start: np.ndarray
-    end: np.ndarray
-    types: pa.Array | None
-
-
 class Passage:
-    """A text in another language has no tokens. Words that the lexicon lacks are analysed, with counts of 0."""
+    """A faulty text, or one in another language, has no tokens. A word that the lexicon lacks has no counts."""
 
     def __init__(self, texts: pa.Array, lexicon: Lexicon, *, any_language: bool = False) -> None:
         self.texts, self.lexicon = texts, lexicon
         self.tokenizer = Tokenizer()
+        texts = screen(texts).texts(0, len(texts))
         self.tokens = self.tokenizer.tokenize(texts)
         russian = np.isin(detect_languages(self.tokens), (RUSSIAN, UNDECIDED))
         if not (any_language or russian.all()):
             self.tokenizer = Tokenizer()
-            self.tokens = self.tokenizer.tokenize(pc.if_else(russian, texts, pa.scalar("", texts.type)))
+            self.tokens = self.tokenizer.tokenize(pc.if_else(russian, texts, pa.scalar(b"", texts.type)))
         self.size = len(self.tokens.word)
         self.sentence = owners(self.tokens.sentence_tokens)
         self.doc = owners(self.tokens.doc_tokens)
@@ -70,23 +61,9 @@ class Passage:
         pos = self.column("pos")
         return (pos >= morphology.NOUN) & (pos <= morphology.VERB) & ~self.has(FUNCTION)
 
-    def locate(self, spans: pa.Array) -> Located:
-        """The tokens that each SPAN touches. One that touches none, or those of an earlier span, is dropped."""
-        doc = owners(bounds(pc.list_value_length(spans).fill_null(0))) << 32
-        flat = spans.flatten()
-        start, end = (flat.field(name).fill_null(0).to_numpy().clip(0) for name in ("start", "end"))
-        first = np.searchsorted(self.doc << 32 | self.tokens.end, doc | start, "right")
-        stop = np.searchsorted(self.doc << 32 | self.tokens.start, doc | end)
-        kept = np.lexsort((-stop, first))
-        kept = kept[(first < stop)[kept] & (start < end)[kept]]
-        kept = kept[first[kept] >= np.append(0, np.maximum.accumulate(stop[kept]))[:-1]]
-        first, stop = first[kept], stop[kept]
-        start, end = (
-            np.maximum(start[kept], self.tokens.start[first]),
-            np.minimum(end[kept], self.tokens.end[stop - 1]),
-        )
-        types = flat.field("type").take(kept)
-        return Located(first, stop, start, end, types if types.null_count < len(types) else None)
+    def locate(self, spans: Spans) -> Mentions:
+        """The tokens that each span touches."""
+        return spans.mentions(self.tokens, np.arange(len(self.texts)), 0, 0)
 
     def column(self, name: str) -> np.ndarray:
         """A numeric column of WORDS."""
@@ -107,7 +84,7 @@ class Passage:
     def endings(self, letters: int) -> np.ndarray:
         """A hash of the last letters of each token's lemma."""
         ends = pc.utf8_slice_codeunits(self.words["lemma"], -letters).combine_chunks().dictionary_encode()
-        codes = np.array([zlib.crc32(end.encode()) for end in ends.dictionary.to_pylist()], np.int64)
+        codes = np.array([code(end) for end in ends.dictionary.to_pylist()], np.int64)
         return codes[ends.indices.to_numpy()].take(self.tokens.word)
 
     def before(self, values: np.ndarray) -> np.ndarray:
@@ -168,5 +145,5 @@ def _folded_spellings(tokenizer: Tokenizer) -> pa.Array:
     offsets = tokenizer.words.offsets[: tokenizer.size + 1]
     codes = tokenizer.words.chars[: offsets[-1]]
     widths = 1 + np.searchsorted(_UTF8_STEPS, codes, "right")
-    words = string_array(codes.tobytes().decode("utf-32-le").encode(), bounds(widths)[offsets])
+    words = string_array(codes.tobytes().decode("utf-32-le").encode(), offsets_of(widths)[offsets])
     return pc.replace_substring(pc.utf8_lower(words), "ё", "е")

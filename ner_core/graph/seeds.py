@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from ner_core.corpora import LabelledDocument, Span, read_labelled
+from ner_core.corpora import LabelledDocument, read_labelled
 from ner_core.corpora.files import File, list_files
 from ner_core.corpora.kaggle import TAG, WORD
 from ner_core.errors import DataError
@@ -16,7 +16,6 @@ from ner_core.graph.arrays import positions
 from ner_core.graph.lexicon import Lexicon
 from ner_core.graph.passage import Passage
 from ner_core.graph.settings import MAX_TYPES, UNLABELLED
-from ner_core.graph.tables import SPAN
 from ner_core.tables import find_column, find_layout, read_rows, require_column
 from ner_core.text.name_keys import span_keys
 from ner_core.text.spelling import QUOTE
@@ -72,11 +71,6 @@ def known_names(seeds: Seeds, lexicon: Lexicon) -> KnownNames:
     stems = span_keys(passage.tokenizer, passage.tokens, first[guessed], stop[guessed]).view(np.int64)
     lemmas = passage.lemmas(first, stop)
     return KnownNames(*_unambiguous(lemmas, labels), *_unambiguous(pa.array(stems), labels[guessed]))
-
-
-def span_lists(spans: Iterable[Sequence[Span]], *, typed: bool = False) -> pa.Array:
-    rows = [[(span.start, span.end, span.type if typed else None) for span in each] for each in spans]
-    return pa.array(rows, pa.list_(SPAN))
 
 
 def _unambiguous(keys: pa.Array, labels: np.ndarray) -> tuple[pa.Array, np.ndarray]:

@@ -31,8 +31,6 @@ ENTRIES = pa.schema(
     ]
 )
 
-SPAN = pa.struct([("start", pa.int32()), ("end", pa.int32()), ("type", pa.string())])
-
 MENTIONS = pa.schema(
     [
         ("mention", pa.int64()),
@@ -53,5 +51,13 @@ MENTIONS = pa.schema(
 # The columns that the solver reads.
 NODES = [name for name in MENTIONS.names if name not in ("doc_id", "context", "context_weights")]
 EDGES = pa.schema([("mention", pa.int64()), ("neighbour", pa.int64()), ("weight", pa.float32())])
-TYPED = pa.schema([("doc", pa.int64()), *SPAN, ("score", pa.float32())])
+TYPED = pa.schema(
+    [
+        ("doc", pa.int64()),
+        ("start", pa.int32()),
+        ("end", pa.int32()),
+        ("type", pa.int32()),
+        ("score", pa.float32()),
+    ]
+)
 PHRASE_CONTEXTS = pa.schema([("phrase", pa.string()), ("lemma", pa.int64()), ("count", pa.int64())])

@@ -6,16 +6,16 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from ner_core.corpora.document import outermost
 from ner_core.errors import DataError
-from ner_core.graph.arrays import expand, positions
+from ner_core.graph.arrays import expand, owners, positions
 from ner_core.graph.matrices import Columns, build_matrices, incidence_matrix, phrase_views
-from ner_core.graph.mentions import document_keys, find_mentions
+from ner_core.graph.mentions import document_keys, find_mentions, untyped
 from ner_core.graph.passage import Passage
-from ner_core.graph.seeds import KnownNames, Seeds, span_lists
+from ner_core.graph.seeds import KnownNames, Seeds
 from ner_core.graph.settings import UNLABELLED, Settings
 from ner_core.graph.solver import solve
 from ner_core.graph.tables import NODES, TYPED
+from ner_core.tagging.labelled import Spans
 
 # Y sums to about 1 over the classes, and softmax(SHARPNESS · Y) was the best calibrated on held-out documents.
 SHARPNESS = 5.0
@@ -49,7 +49,7 @@ class Typer(NamedTuple):
         probability = np.where(seeded, 1, self._probabilities(scores).max(axis=1))
         kept = np.flatnonzero((best < len(self.types)) & (seeded | scores.any(axis=1)))
         places = mentions.select(["doc", "start", "end"]).take(kept).columns
-        return pa.table([*places, pa.array(self.types).take(best[kept]), probability[kept]], schema=TYPED)
+        return pa.table([*places, best[kept], probability[kept]], schema=TYPED)
 
     def _probabilities(self, scores: np.ndarray) -> np.ndarray:
         if not self.full:  # without the seed mask a row shrinks with its distance from the seeds
@@ -66,12 +66,11 @@ class Fitted(NamedTuple):
     objective: list[float]
 
 
-def spans_by_document(typed: pa.Table, documents: np.ndarray) -> pa.Array:
-    """The typed spans of each of these documents in text order. `typed` is sorted by document."""
+def of_documents(typed: pa.Table, documents: np.ndarray) -> tuple[pa.Table, np.ndarray]:
+    """The rows of these documents, and each row's position in `documents`. `typed` is in text order."""
     keys = typed["doc"].to_numpy()
     rows, offsets = expand(np.searchsorted(keys, documents), np.searchsorted(keys, documents, "right"))
-    spans = typed.drop_columns("doc").take(rows).to_struct_array()
-    return pa.ListArray.from_arrays(offsets, pa.chunked_array(spans.chunks, spans.type).combine_chunks())
+    return typed.take(rows), owners(offsets)
 
 
 def in_text_order(typed: pa.Table) -> pa.Table:
@@ -83,19 +82,18 @@ def in_text_order(typed: pa.Table) -> pa.Table:
 
 
 def label_documents(
-    seeds: Seeds, passage: Passage, source: str, spans: pa.Array | None, settings: Settings
+    seeds: Seeds, passage: Passage, source: str, spans: Spans | None, settings: Settings
 ) -> Labelled:
     """The labelled names of the seed documents and, in `full`, the wrong candidates there as None.
 
     `source` is one of SPAN_SOURCES, and `spans` are the tagger's. A name that is also a candidate has two
     rows. The candidate's comes first and is the one used, since it looks like those of the corpus.
     """
-    entities = [outermost(document.entities) for document in seeds.documents]
-    ids = pa.nulls(len(entities), pa.string())
-    gold = pa.table(find_mentions(passage, ids, span_lists(entities))).select(NODES)
+    labelled, ids = Spans.of(seeds.documents), pa.nulls(len(seeds.documents), pa.string())
+    gold = pa.table(find_mentions(passage, ids, untyped(labelled))).select(NODES)
     if not len(gold):
         raise DataError(f"The seeds in {seeds.origin} match nothing: they hold no labelled Russian text.")
-    classes = positions(passage.locate(span_lists(entities, typed=True)).types, pa.array(seeds.types))
+    classes = np.array([seeds.types.index(name) for name in labelled.types])[passage.locate(labelled).type]
     if source == "gold":
         return Labelled(gold, classes)
     candidates = pa.table(find_mentions(passage, ids, spans)).select(NODES)

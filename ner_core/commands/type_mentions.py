@@ -1,0 +1,129 @@
+"""Type the names of a Russian corpus from a few labels."""
+
+from dataclasses import replace
+from typing import Any
+
+import click
+
+from ner_core.commands._graph_options import russian_resources, span_options
+from ner_core.commands._options import input_options, spark_options
+from ner_core.errors import UsageError
+from ner_core.graph.settings import MAX_CLUSTERS, MAX_MENTIONS, PRESETS
+from ner_core.nights import plan_nights
+from ner_core.settings import Settings
+from ner_core.source import Source
+
+EXAMPLE = """\b
+Example:
+  ner-core type_mentions --input examples/few-labels/news.jsonl \\
+      --seeds examples/few-labels/seeds.jsonl --output typed"""
+
+
+@click.command(epilog=EXAMPLE)
+@input_options
+@click.option("--seeds", metavar="PATH", required=True, help="Labelled documents, or a name,type list.")
+@click.option("--seeds-encoding", metavar="NAME", help="[default: that of the input]")
+@click.option("--output", metavar="DIR", required=True, help="The folder of the Parquet table.")
+@span_options
+@click.option("--graph", metavar="DIR", help="The output of build_graph for this input.  [default: build it]")
+@click.option(
+    "--preset",
+    type=click.Choice(list(PRESETS), case_sensitive=False),
+    default="full",
+    show_default=True,
+    help="slides is the method as published, and far less accurate.",
+)
+@click.option(
+    "--clusters",
+    metavar="K",
+    type=click.IntRange(0, MAX_CLUSTERS),
+    help="Clusters of phrases; 0 is NOCLUS.  [default: 0 in full, 10 in slides]",
+)
+@click.option(
+    "--max-mentions",
+    metavar="N",
+    type=click.IntRange(1),
+    default=MAX_MENTIONS,
+    show_default=True,
+    help="Solve this many whole. Of more, solve a sample and score the rest.",
+)
+@click.option(
+    "--kb", metavar="FILE|none", default="bundled", help="The knowledge base.  [default: the bundled one]"
+)
+@click.option(
+    "--min-score",
+    metavar="P",
+    type=click.FloatRange(0, 1),
+    default=0.0,
+    help="Leave out less probable names.",
+)
+@click.option("--tokens", is_flag=True, help="Also write each token, with its IOB tag.")
+@click.option("--date", metavar="D", help="Write to DIR/date=D. Fills {date} in --input and --where.")
+@click.option(
+    "--max-bad-share",
+    metavar="SHARE",
+    type=click.FloatRange(0, 1),
+    default=0.05,
+    show_default=True,
+    help="Publish nothing if more of the rows are bad.",
+)
+@spark_options
+def command(
+    source: Source,
+    settings: Settings,
+    seeds: str,
+    seeds_encoding: str | None,
+    output: str,
+    spans: str | None,
+    model: str | None,
+    dictionary: str | None,
+    graph: str | None,
+    preset: str,
+    clusters: int | None,
+    max_mentions: int,
+    kb: str,
+    min_score: float,
+    tokens: bool,
+    date: str | None,
+    max_bad_share: float,
+) -> None:
+    """Type the names in a Russian corpus from a few seeds, and write the table that tag_corpus writes."""
+    (date, source), *more = plan_nights(source, date).items()
+    if more:
+        raise UsageError("type_mentions solves one corpus at a time. Give --date one day, not a range.")
+
+    from ner_core.graph.seeds import read_seeds
+    from ner_core.spark import corpus, session
+    from ner_core.spark.graph import solving
+    from ner_core.spark.taggers import TaggerOptions
+
+    labels = read_seeds(seeds, seeds_encoding or source.encoding)
+    method = PRESETS[preset] if clusters is None else replace(PRESETS[preset], clusters=clusters)
+    plan = solving.Plan(method, spans, dictionary, graph, max_mentions)
+    options, policy = TaggerOptions(min_score=min_score, tokens=tokens), corpus.Policy(max_bad_share)
+    with session.start(solving.JOB, settings) as spark:
+        resources = russian_resources(spark, model, kb)
+        outcome, record = solving.type_mentions(
+            spark, source, labels, output, plan, resources, options, policy, date
+        )
+    _report(record["seeds"], record["solve"])
+    click.echo(outcome.describe(date))
+
+
+def _report(seeds: dict[str, Any], solve: dict[str, Any]) -> None:
+    counts = ", ".join(f"{type} {count:,}" for type, count in seeds["mentions"].items())
+    click.echo(
+        f"Seeds: {counts}. Of their {seeds['names']:,} names, {seeds['names_in_input']:,} are in the input."
+    )
+    if not seeds["names_in_input"]:
+        click.echo(
+            "Warning: the seeds match nothing in the input, so no name took its type from one.", err=True
+        )
+    if unmatched := [type for type, count in seeds["mentions"].items() if not count]:
+        click.echo(
+            f"Warning: the seeds of {', '.join(unmatched)} match nothing, so no name has that type.", err=True
+        )
+    if solve["solved"] < solve["mentions"]:
+        click.echo(
+            f"Solved a sample of {solve['solved']:,} of {solve['mentions']:,} mentions, and scored the rest."
+        )

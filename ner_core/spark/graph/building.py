@@ -1,0 +1,121 @@
+"""`build_graph`: the mentions with their incidences, the name-to-phrase graphs and the mention graph."""
+
+from typing import NamedTuple
+
+import pyarrow as pa
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import from_arrow_schema
+
+from ner_core.errors import UsageError
+from ner_core.graph.lexicon import Lexicon
+from ner_core.graph.mentions import find_mentions
+from ner_core.graph.neighbours import link_blocks
+from ner_core.graph.passage import Passage
+from ner_core.graph.settings import BLOCK_SIZE
+from ner_core.graph.tables import EDGES, MENTIONS
+from ner_core.resources import Resources
+from ner_core.source import Source
+from ner_core.spark.graph import dictionary
+from ner_core.spark.graph.spans import SpanFinder, span_finder
+from ner_core.spark.graph.steps import (
+    Folder,
+    each_passage,
+    input_paths,
+    open_output,
+    usable_texts,
+    work_folder,
+)
+from ner_core.spark.publishing import Record, publish
+from ner_core.spark.sources import Documents, read_documents
+
+JOB = "build_graph"
+
+
+class StoredGraph(NamedTuple):
+    lexicon: Lexicon
+    mentions: DataFrame
+    edges: DataFrame
+    size: int  # rows of `mentions`
+
+
+def build_graph(
+    spark: SparkSession,
+    source: Source,
+    output: str,
+    spans: str,
+    tagger: Resources,
+    dictionary_path: str | None,
+) -> Record:
+    """Write mentions/, neighbours/ and name_phrases/. Returns the counts."""
+    with publish(spark, output, job=JOB, inputs=input_paths(source, dictionary_path)) as run:
+        finder, folder = span_finder(spark, spans, tagger), Folder(spark, run.place)
+        documents = read_documents(spark, finder.reading(source))
+        with work_folder(spark, output) as work:
+            lexicon = find_lexicon(documents, work, finder, dictionary_path)
+        graph = write_graph(documents, folder, finder, lexicon)
+        folder.write_lexicon(lexicon)
+        pairs = folder.write("name_phrases", _name_phrases(graph.mentions))
+        counts = {"mentions": graph.size, "neighbours": graph.edges.count(), "name_phrases": pairs.count()}
+        run.record |= {
+            "input": documents.describe(),
+            "texts": _fingerprint(documents),
+            "spans": spans,
+            "version": finder.version,
+            "counts": counts,
+        }
+    return counts
+
+
+def find_lexicon(
+    documents: Documents, folder: Folder, finder: SpanFinder, dictionary_path: str | None
+) -> Lexicon:
+    """That of a published dictionary; without one, it is built in `folder`."""
+    if dictionary_path:
+        return open_output(folder.spark, dictionary_path, dictionary.JOB)[0].read_lexicon()
+    return dictionary.build_lexicon(documents, folder, for_names=finder.kind == "dictionary")
+
+
+def write_graph(documents: Documents, folder: Folder, finder: SpanFinder, lexicon: Lexicon) -> StoredGraph:
+    def step(passage: Passage, rows: pa.RecordBatch) -> pa.RecordBatch:
+        return find_mentions(passage, rows["doc_id"], finder.find(rows))
+
+    mentions = folder.write("mentions", each_passage(documents, lexicon, step, MENTIONS, finder.columns))
+    return StoredGraph(lexicon, mentions, folder.write("neighbours", _neighbours(mentions)), mentions.count())
+
+
+def read_graph(folder: Folder, record: Record, documents: Documents, finder: SpanFinder) -> StoredGraph:
+    """A published graph, if it is that of these documents and these spans."""
+    if record["version"] != finder.version:
+        raise UsageError(f"The graph {folder.place} has the spans of another model. Give the same --model.")
+    if record["texts"] != _fingerprint(documents):
+        raise UsageError(
+            f"The graph {folder.place} was built from other texts than those of {documents.source.path}. "
+            f"Run {JOB} on this input, or leave --graph out."
+        )
+    tables = folder.read("mentions", MENTIONS), folder.read("neighbours", EDGES)
+    return StoredGraph(folder.read_lexicon(), *tables, record["counts"]["mentions"])
+
+
+def in_blocks(mentions: DataFrame) -> DataFrame:
+    """Adds `block`: a name's mentions, or about BLOCK_SIZE of them, so that no name can stall a task."""
+    sizes = mentions.groupBy("name").count().where(F.col("count") > BLOCK_SIZE)
+    part = F.coalesce(F.col("mention") % F.ceil(F.col("count") / BLOCK_SIZE), F.lit(0))
+    return mentions.join(F.broadcast(sizes), "name", "left").withColumn("block", F.xxhash64("name", part))
+
+
+def _neighbours(mentions: DataFrame) -> DataFrame:
+    rows = in_blocks(mentions).select("block", "mention", "context", "context_weights")
+    blocks = rows.repartition("block").sortWithinPartitions("block", "mention")
+    return blocks.mapInArrow(link_blocks, from_arrow_schema(EDGES))
+
+
+def _name_phrases(mentions: DataFrame) -> DataFrame:
+    """W_L and W_R: how often a name has a phrase on that side."""
+    sides = mentions.unpivot("name", ["left", "right"], "side", "phrase").where(F.col("phrase").isNotNull())
+    return sides.groupBy("side", "name", "phrase").count()
+
+
+def _fingerprint(documents: Documents) -> str:
+    """The same for the same texts, in any order and any files."""
+    return str(usable_texts(documents).agg(F.sum(F.xxhash64("text").cast("decimal(38)"))).collect()[0][0])

@@ -1,0 +1,71 @@
+"""Where mentions come from: the dictionary's rules, a tagger, or the input's own labels."""
+
+import json
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+from pyspark.sql import SparkSession
+
+from ner_core.corpora import LabelledDocument
+from ner_core.corpora.records import spans_from_entities
+from ner_core.graph.mentions import untyped
+from ner_core.resources import Resources
+from ner_core.source import Source
+from ner_core.spark.taggers import ShippedTagger, TaggerOptions, ship_tagger
+from ner_core.tagging.labelled import Spans
+
+GOLD = "gold_entities"
+
+
+class SpanFinder(NamedTuple):
+    """Small enough for a task's closure. `kind` is one of SPAN_SOURCES."""
+
+    kind: str
+    tagger: ShippedTagger | None = None
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Those that it needs beside the text."""
+        return (GOLD,) if self.kind == "gold" else ()
+
+    @property
+    def version(self) -> str | None:
+        return self.tagger.version if self.tagger else None
+
+    def reading(self, source: Source) -> Source:
+        return replace(source, keep=(*source.keep, *(f"entities:{name}" for name in self.columns)))
+
+    def find(self, batch: pa.RecordBatch) -> Spans | None:
+        """None leaves it to the dictionary. Gold is in the batch's last column, and its types are not read."""
+        if self.tagger:
+            return _tagged_spans(self.tagger.load().tag_batch(batch["text"])["entities"])
+        if self.kind == "gold":
+            columns = (each.to_pylist() for each in (batch["doc_id"], batch["text"], batch.columns[-1]))
+            return untyped(Spans.of([_gold_document(*row) for row in zip(*columns, strict=True)]))
+        return None
+
+
+def span_finder(spark: SparkSession, kind: str, resources: Resources) -> SpanFinder:
+    """`resources` has the model for the kind "tagger"."""
+    if kind != "tagger":
+        return SpanFinder(kind)
+    return SpanFinder(kind, ship_tagger(spark, resources, TaggerOptions(lang="ru", max_candidates=0)))
+
+
+def _tagged_spans(entities: pa.ListArray) -> Spans:
+    flat = entities.flatten()
+    start, end, score = (flat.field(name).to_numpy() for name in ("start", "end", "score"))
+    types = flat.field("type").dictionary_encode()
+    rows = entities.value_parent_indices().to_numpy()
+    return Spans(rows, start, end, types.indices.to_numpy(), score, tuple(types.dictionary.to_pylist()))
+
+
+def _gold_document(doc_id: str, text: str | bytes | None, entities: Any) -> LabelledDocument:
+    if isinstance(entities, str):  # JSON Lines and CSV keep a nested column as a string
+        with suppress(ValueError):
+            entities = json.loads(entities)
+    text = text.decode(errors="replace") if isinstance(text, bytes) else text or ""
+    spans = spans_from_entities(entities, text, f"The input's document {doc_id!r}") if text else ()
+    return LabelledDocument(doc_id, text, spans)

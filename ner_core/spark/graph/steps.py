@@ -1,0 +1,125 @@
+"""What the three jobs share: the corpus as passages on the executors, and the folders that they hand on."""
+
+import json
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import from_arrow_schema
+
+from ner_core import __version__
+from ner_core.errors import DataError, UsageError
+from ner_core.graph.lexicon import Lexicon, read_lexicon, write_lexicon
+from ner_core.graph.passage import Passage
+from ner_core.schema import MAX_DOCUMENT_BYTES
+from ner_core.source import Source
+from ner_core.spark import storage
+from ner_core.spark.publishing import RECORD, Record, scratch
+from ner_core.spark.sources import Documents
+
+LEXICON = "_lexicon"
+MAX_COLLECTED_BYTES = 300_000_000
+
+
+def usable_texts(documents: Documents, *columns: str) -> DataFrame:
+    """doc_id, text and these kept columns, of the rows that have a text to work on."""
+    usable = F.octet_length("text").between(1, MAX_DOCUMENT_BYTES) & F.col("status").isNull()
+    return documents.frame().where(usable).select("doc_id", "text", *columns)
+
+
+def collect_texts(documents: Documents) -> list[str]:
+    """For the experiments, which run in memory. Sorted, so that the files' layout changes nothing."""
+    texts = usable_texts(documents).select("text")
+    size = texts.agg(F.sum(F.octet_length("text"))).collect()[0][0] or 0
+    if not 0 < size <= MAX_COLLECTED_BYTES:
+        raise DataError(
+            f"{documents.source.path} holds {size:,} bytes of text. The experiments take from 1 to "
+            f"{MAX_COLLECTED_BYTES:,}."
+        )
+    return sorted(texts.toArrow()["text"].to_pylist())
+
+
+def each_batch(
+    rows: DataFrame, step: Callable[[pa.RecordBatch], pa.RecordBatch], schema: pa.Schema
+) -> DataFrame:
+    def task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        return (step(batch) for batch in batches if len(batch))
+
+    return rows.mapInArrow(task, from_arrow_schema(schema))
+
+
+def each_passage(
+    documents: Documents,
+    lexicon: Lexicon,
+    step: Callable[[Passage, pa.RecordBatch], pa.RecordBatch],
+    schema: pa.Schema,
+    columns: Sequence[str] = (),
+) -> DataFrame:
+    """One pass over the corpus. `step` also gets the passage's rows of `usable_texts`."""
+    shared = documents.spark.sparkContext.broadcast(lexicon)
+    rows = usable_texts(documents, *columns)
+    return each_batch(rows, lambda batch: step(Passage(batch["text"], shared.value), batch), schema)
+
+
+def input_paths(source: Source, *others: str | None) -> list[str]:
+    """What an output folder must stay clear of."""
+    return [path for path in (None if source.table else source.path, *others) if path]
+
+
+@dataclass(frozen=True)
+class Folder:
+    """The tables of one job, published or still in its scratch folder."""
+
+    spark: SparkSession
+    place: storage.Place
+
+    def write(self, name: str, table: DataFrame) -> DataFrame:
+        """Returns the table as stored, so that whatever follows does not compute it again."""
+        path = (self.place / name).uri
+        table.write.options(**storage.PLAIN_LOCAL_FILES).parquet(path)
+        return self.spark.read.schema(table.schema).parquet(path)
+
+    def read(self, name: str, schema: pa.Schema) -> DataFrame:
+        return self.spark.read.schema(from_arrow_schema(schema)).parquet((self.place / name).uri)
+
+    def write_lexicon(self, lexicon: Lexicon) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            write_lexicon(Path(folder, LEXICON), lexicon)
+            (self.place / LEXICON).write_bytes(Path(folder, LEXICON).read_bytes())
+
+    def read_lexicon(self) -> Lexicon:
+        return read_lexicon(Path(storage.local_copy(self.spark, (self.place / LEXICON).uri)))
+
+
+@contextmanager
+def work_folder(spark: SparkSession, output: str) -> Iterator[Folder]:
+    """For tables that are read twice: a cache would fix their partitions before Spark knows their size."""
+    with scratch(spark, output) as uri:
+        yield Folder(spark, storage.locate(spark, uri))
+
+
+def open_output(spark: SparkSession, path: str, job: str) -> tuple[Folder, Record]:
+    """A folder that `job` published, whole."""
+    place = storage.locate(spark, path)
+    try:
+        record = json.loads((place / RECORD).read_bytes()) if (place / RECORD).exists() else {}
+    except ValueError:
+        record = {}
+    if not isinstance(record, dict) or record.get("job") != job:
+        raise UsageError(f"{path} is not an output of {job}. Run that job, or leave the option out.")
+    if record["versions"]["ner_core"] != __version__:  # its keys and features may not be this release's
+        raise DataError(f"{path} was built by ner-core {record['versions']['ner_core']}. Run {job} again.")
+    for name, size in record["files"].items():
+        if (entry := (place / name).entry()) is None or entry.size != size:
+            raise DataError(f"{place / name} is missing or has changed since {job} wrote it. Run it again.")
+    return Folder(spark, place), record
+
+
+def most_frequent(table: DataFrame, rows: int, limit: int, *tie: str) -> DataFrame:
+    """At most `limit` of the table's `rows` rows, so that the driver can collect them."""
+    return table.orderBy(F.desc("count"), *tie).limit(limit) if rows > limit else table
