@@ -4,9 +4,10 @@ import re
 import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from html import escape
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart, then four for users' own types.
@@ -22,6 +23,7 @@ def type_colour(entity_type: str) -> str:
     return TYPE_COLOURS.get(entity_type, OTHER_COLOURS[zlib.crc32(entity_type.encode()) % len(OTHER_COLOURS)])
 
 
+@lru_cache(maxsize=50_000)
 def entity_url(entity_id: str | None) -> str | None:
     """The Wikidata or Wikipedia page of an id; None for an id from a user's own table."""
     if entity_id is None:
@@ -33,8 +35,7 @@ def entity_url(entity_id: str | None) -> str | None:
     return None
 
 
-@dataclass(frozen=True)
-class Candidate:
+class Candidate(NamedTuple):
     id: str
     probability: float
     freebase_id: str | None = None
@@ -62,8 +63,7 @@ class Entity:
         return entity_url(self.entity_id)
 
 
-@dataclass(frozen=True)
-class Token:
+class Token(NamedTuple):
     start: int
     end: int
     text: str
@@ -95,13 +95,11 @@ class TaggedText:
 
     def to_dict(self) -> dict[str, Any]:
         """The same as JSON's types, each entity and candidate with its `url`."""
-        entities = [
-            _rounded(entity)
-            | {"url": entity.url}
-            | {"candidates": [_rounded(c) | {"url": entity_url(c.id)} for c in entity.candidates]}
-            for entity in self.entities
+        tokens = [
+            {"start": start, "end": end, "text": text, "tag": tag, "sentence": sentence}
+            for start, end, text, tag, sentence in self.tokens
         ]
-        return vars(self) | {"entities": entities, "tokens": [dict(vars(token)) for token in self.tokens]}
+        return vars(self) | {"entities": [_entity_dict(entity) for entity in self.entities], "tokens": tokens}
 
     def iob(self) -> str:
         """A token and its tag on each line, and a blank line after each sentence, as `train_model` reads."""
@@ -142,11 +140,23 @@ def _items(column: Any) -> Any:
     return () if column is None else column
 
 
-def _rounded(record: Entity | Candidate) -> dict[str, Any]:
+def _entity_dict(entity: Entity) -> dict[str, Any]:
     # Scores are stored in 32 bits, where 0.9 would print as 0.8999999761581421.
-    return {
-        key: round(value, 4) if isinstance(value, float) else value for key, value in vars(record).items()
+    candidates = [
+        {
+            "id": id,
+            "probability": round(share, 4),
+            "freebase_id": freebase_id,
+            "name": name,
+            "url": entity_url(id),
+        }
+        for id, share, freebase_id, name in entity.candidates
+    ]
+    scores = {
+        "score": round(entity.score, 4),
+        "link_score": entity.link_score and round(entity.link_score, 4),
     }
+    return vars(entity) | scores | {"url": entity.url, "candidates": candidates}
 
 
 def _highlight(entity: Entity) -> str:

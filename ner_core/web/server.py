@@ -1,5 +1,6 @@
 """Open the port, load the models and answer until interrupted."""
 
+import gc
 import os
 import socket
 from collections.abc import Callable, Sequence
@@ -25,6 +26,7 @@ def serve(
         # A site can point its own name at 127.0.0.1, so a local server answers to local names only.
         hosts = (host, address, "localhost") if ip_address(address).is_loopback else ("*",)
         app = create_app(load_taggers(models or [BUNDLED], kb, lang), hosts)
+        gc.freeze()  # or a full collection walks all of numba's objects, in the middle of a request
         on_ready(f"http://{host}:{port}/")
         uvicorn.Server(uvicorn.Config(app, log_level="warning", lifespan="off")).run([listener])
 

@@ -155,6 +155,7 @@ def test_markup_in_an_entitys_name_stays_text(page, find):
         answer = route.fetch().json()
         london = answer["entities"][1]
         london |= dict.fromkeys(("text", "type", "normal", "entity_name"), MARKUP)
+        london["entity_id"] = MARKUP
         london["candidates"][0] |= dict.fromkeys(("id", "name", "freebase_id"), MARKUP)
         route.fulfill(json=answer)
 

@@ -54,15 +54,20 @@ function iob({ tokens, colours }) {
   return sentences;
 }
 
-function candidate({ id, name, url, probability, freebase_id }, chosenId) {
-  const ids = [name && !id.endsWith(name) && id, freebase_id].filter(Boolean).join(" · ");
-  return element("div", id === chosenId ? "candidate chosen" : "candidate",
-    element("span", "number", probability.toFixed(2)),
-    element("span", "", linked(name ?? id, url), " ", element("small", "quiet", ids)));
+function candidate({ id, name, url, probability, freebase_id }, entity) {
+  const chosen = id === entity.entity_id;
+  const notes = [name && !id.endsWith(name) && id, freebase_id, chosen && `link ${entity.link_score.toFixed(2)}`];
+  const share = probability === undefined ? "–" : probability < 0.005 ? "<.01" : probability.toFixed(2);
+  return element("div", chosen ? "candidate chosen" : "candidate",
+    element("span", "number", share),
+    element("span", "", linked(name ?? id, url), " ", element("small", "quiet", notes.filter(Boolean).join(" · "))));
 }
 
 function candidates(entity) {
-  const all = entity.candidates.map((entry) => candidate(entry, entity.entity_id));
+  const { entity_id: id, entity_name: name, url, candidates: listed } = entity;
+  // The link comes first. A surname takes its full name's, which may not be among its own candidates.
+  const chosen = id ? [listed.find((entry) => entry.id === id) ?? { id, name, url }] : [];
+  const all = [...chosen, ...listed.filter((entry) => entry.id !== id)].map((entry) => candidate(entry, entity));
   if (!all.length) return [element("span", "quiet", "No candidates")];
   const rest = all.splice(CANDIDATES_SHOWN);
   if (rest.length) all.push(element("details", "", element("summary", "quiet", `${rest.length} more`), ...rest));
@@ -71,7 +76,7 @@ function candidates(entity) {
 
 function names({ entities, colours }) {
   const rows = new DocumentFragment();
-  const titles = ["Name", "Score", "Normal form", "Candidates (✓ linked)"];
+  const titles = ["Name", "Score", "Normal form", "Candidates, with their share of the name (✓ linked)"];
   rows.append(element("div", "row titles quiet", ...titles.map((title) => element("span", "", title))));
   entities.forEach((entity, index) => {
     const mark = coloured(element("mark", "", entity.text), colours[entity.type]);
