@@ -1,13 +1,13 @@
 """Plots of the tables that the questions give, narrow enough to read on a phone. Needs matplotlib."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from itertools import cycle
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ner_core.corpora.scoring import Counts
-from ner_core.document import OTHER_COLOURS, TYPE_COLOURS, type_colour
+from ner_core.corpora.scoring import Counts, Scores
+from ner_core.document import type_colour
 from ner_core.errors import UsageError
 
 try:
@@ -24,11 +24,10 @@ except ModuleNotFoundError as error:
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ner_core.tagging.training import Epoch
-
 WIDTH_INCHES = 5.6
 QUIET, LINE = "#5b6572", "#dfe3e8"
-SERIES_COLOURS = (*TYPE_COLOURS.values(), *OTHER_COLOURS)
+# Apart from the colours of the usual types, so that a line is not taken for one.
+SERIES_COLOURS = ("#6f8bab", "#d55e00", "#1b2129", "#7e57c2", "#8d9b1f", "#56b4e9")
 MARKERS = "os^D"
 LABEL_CHARS = 36
 DATE_TICKS = 7
@@ -58,9 +57,13 @@ def legend(axes: Axes, handles: list[Patch] | None = None, *, columns: int = 4) 
 def bars(table: "pd.DataFrame", measure: str, title: str = "") -> Axes:
     """A bar for each row of `top_entities`, `risers` or `together`, coloured by type if it has one."""
     axes = figure(title, height=1.4 + 0.26 * len(table), x=measure)
-    labels = table["entity_name"] + " + " + table["other"] if "other" in table else table["entity_name"]
+    labels = table["entity_name"]
+    if "other" in table:
+        labels = table["other"] if labels.nunique() == 1 < len(table) else labels + " + " + table["other"]
     types = list(table["type"]) if "type" in table else []
-    drawn = axes.barh(range(len(table)), table[measure], 0.7, color=[*map(type_colour, types)] or "#6f8bab")
+    drawn = axes.barh(
+        range(len(table)), table[measure], 0.7, color=[*map(type_colour, types)] or SERIES_COLOURS[0]
+    )
     axes.bar_label(drawn, [f"{round(value, 1):,}" for value in table[measure]], padding=4, color=QUIET)
     axes.set_yticks(range(len(table)), [_literal(_shortened(label)) for label in labels])
     axes.set_ylim(len(table) - 0.4, -0.6)
@@ -103,16 +106,18 @@ def scores(mentions: "pd.DataFrame", title: str = "") -> Axes:
     return axes
 
 
-def learning(epochs: Sequence["Epoch"], title: str = "") -> Axes:
-    """Each type's F1 after each epoch, from what `train` gave to `on_epoch`."""
-    axes = figure(title, x="epoch", y="F1")
-    numbers = [epoch.number for epoch in epochs]
-    for name, marker in zip(
-        sorted({name for epoch in epochs for name in epoch.scores.by_type}), cycle(MARKERS)
-    ):
-        f1 = [epoch.scores.by_type.get(name, Counts()).f1 for epoch in epochs]
-        axes.plot(numbers, f1, marker=marker, color=type_colour(name), label=_literal(name))
-    axes.xaxis.set_major_locator(MaxNLocator(10, integer=True))
+def f1_by_type(models: Mapping[str, Scores], title: str = "") -> Axes:
+    """For each type that the gold has, a bar for each model, from what `score` gave."""
+    axes = figure(title, y="F1")
+    types = sorted({name for each in models.values() for name, counts in each.by_type.items() if counts.gold})
+    width = 0.8 / len(models)
+    for at, ((label, each), colour) in enumerate(zip(models.items(), cycle(SERIES_COLOURS))):
+        f1 = [100 * each.by_type.get(name, Counts()).f1 for name in types]
+        places = np.arange(len(types)) - 0.4 + (at + 0.5) * width
+        drawn = axes.bar(places, f1, 0.92 * width, color=colour, label=_literal(label))
+        axes.bar_label(drawn, fmt="%.0f", padding=2, color=QUIET)
+    axes.set_xticks(range(len(types)), map(_literal, types))
+    axes.set(yticks=[], ylim=(0, 110))
     legend(axes)
     return axes
 

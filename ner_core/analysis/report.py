@@ -12,6 +12,7 @@ from ner_core.document import type_colour
 from ner_core.schema import BAD_STATUSES, OK
 
 TOP_NAMES = 20
+BAD_SHARE = 0.001  # a large feed has a few bad rows every night
 # What counts as unusual against the night before.
 VOLUME_FACTOR = 2.0
 RATE_FACTOR = 1.5
@@ -59,7 +60,7 @@ def find_warnings(now: Summary, before: Summary | None) -> Iterator[str]:
     if not now.documents:
         yield "The input held no documents."
         return
-    if now.bad:
+    if now.bad >= BAD_SHARE * now.documents or (before and _more_bad_rows(now, before)):
         yield f"{now.bad:,} of {now.documents:,} rows could not be read or were too long."
     if now.statuses.get(OK, 0) < now.documents / 2:
         yield f"Only {now.statuses.get(OK, 0):,} of {now.documents:,} documents were tagged."
@@ -67,6 +68,11 @@ def find_warnings(now: Summary, before: Summary | None) -> Iterator[str]:
         yield "No names were found."
     if before is not None and before.documents:
         yield from _changes(now, before)
+
+
+def _more_bad_rows(now: Summary, before: Summary) -> bool:
+    rose = now.bad * before.documents > before.bad * now.documents
+    return rose and _moved(now.bad, now.documents, before.bad, before.documents, VOLUME_FACTOR)
 
 
 def _changes(now: Summary, before: Summary) -> Iterator[str]:

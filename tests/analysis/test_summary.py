@@ -131,3 +131,12 @@ def test_counting_leaves_pandas_unimported(tmp_path):
     )
     printed = subprocess.check_output([sys.executable, "-c", script, tmp_path / "rows"], text=True)
     assert printed.split() == ["21", "False", "False"]
+
+
+def test_a_few_bad_rows_in_a_large_feed_are_news_only_when_they_multiply():
+    def night(bad):
+        statuses = {"ok": 10**6 - bad, "too_long": bad}
+        return Summary(documents=10**6, tokens=10**8, mentions=10**6, statuses=statuses)
+
+    assert list(find_warnings(night(30), night(25))) == list(find_warnings(night(30), night(300))) == []
+    assert "300 of 1,000,000 rows" in next(find_warnings(night(300), night(25)))
