@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow as pa
 
 from ner_core.compiled import hot_kernel, inline
-from ner_core.text import Tokens
+from ner_core.text import Mentions, Tokens
 from ner_core.text.buffers import string_array
 from ner_core.text.characters import REPLACEMENT, plain
 from ner_core.text.cutting import GLUED, LINE_BREAK
-from ner_core.text.spelling import DASH, DOTTED, HAS_LOWER, QUOTE
+from ner_core.text.spelling import CAPITALISED, DASH, DOTTED, LETTERS, QUOTE
 from ner_core.text.words import Words
 
 _BLANK, _DOUBLE_QUOTE = b' "'
@@ -24,6 +24,11 @@ class Spans(NamedTuple):
     stop: np.ndarray
     doc_first: np.ndarray
     doc_stop: np.ndarray
+
+    @classmethod
+    def of(cls, tokens: Tokens, mentions: Mentions) -> "Spans":
+        bounds = tokens.doc_tokens.take(mentions.doc), tokens.doc_tokens.take(mentions.doc + 1)
+        return cls(mentions.first.astype(np.int64), mentions.stop.astype(np.int64), *bounds)
 
 
 class Text(NamedTuple):
@@ -51,14 +56,18 @@ class Respellings(NamedTuple):
 def write_names(tokens: Tokens, text: Text, spans: Spans, respellings: Respellings | None = None) -> pa.Array:
     """One string a mention, with single spaces between its words."""
     respellings = respellings or Respellings(np.empty(0, np.uint32), np.empty(0, np.int64))
-    source_bytes = np.maximum(tokens.byte_end.take(spans.stop - 1) - tokens.byte_start.take(spans.first), 0)
-    characters = source_bytes.sum() + len(spans.first) + len(respellings.chars)
+    characters = source_bytes(tokens, spans) + len(spans.first) + len(respellings.chars)
     data, offsets = (
         np.empty(characters * _MAX_CHARACTER_BYTES, np.uint8),
         np.zeros(len(spans.first) + 1, np.int64),
     )
     _write(text, spans, respellings, data, offsets)
     return string_array(data[: offsets[-1]].copy(), offsets)
+
+
+def source_bytes(tokens: Tokens, spans: Spans) -> int:
+    """The size of the mentions' text, which their spellings have no more characters than."""
+    return int((tokens.byte_end.take(spans.stop - 1) - tokens.byte_start.take(spans.first)).sum())
 
 
 @hot_kernel
@@ -92,7 +101,8 @@ def is_double_quote(text: Text, token: int) -> bool:
 def _is_spaced(text: Text, token: int) -> bool:
     before = text.flags[token - 1]
     if text.gap[token] == GLUED:
-        return before & DOTTED != 0 and text.flags[token] & (HAS_LOWER | DOTTED) == HAS_LOWER
+        # Initials lack a space, or only a tag or an invisible character parted two words.
+        return before & LETTERS != 0 and text.flags[token] & (CAPITALISED | DOTTED) == CAPITALISED
     return not (text.gap[token] == LINE_BREAK and before & DASH != 0 and text.gap[token - 1] == GLUED)
 
 
