@@ -168,7 +168,7 @@ def training(bench: Bench) -> Rows:
     }
 
     def train(lang: str) -> str:
-        options = ["--lang", lang, "--output", bench.new_path(), *["--epochs", "1"] * (bench.scale < 1)]
+        options = ["--lang", lang, "--output", str(bench.new_path()), *["--epochs", "1"] * (bench.scale < 1)]
         return _whole("train_model", "--train", bench.data / corpora[lang][0], *options)
 
     yield _in_both("`train_model` (CoNLL-2003; Collection5), start to finish", train)
@@ -185,8 +185,8 @@ def knowledge_base(bench: Bench) -> Rows:
 
 
 def graph_jobs(bench: Bench) -> Rows:
-    source = ["--input", bench.corpus(bench.articles("ru", 0.25))]
-    seeds = ["--seeds", bench.data / "ru/factrueval.dev.jsonl.gz"]
+    source = ["--input", str(bench.corpus(bench.articles("ru", 0.25)))]
+    seeds = ["--seeds", str(bench.data / "ru/factrueval.dev.jsonl.gz")]
     for job, options in (("build_dictionary", []), ("build_graph", []), ("type_mentions", seeds)):
         seconds = _whole(job, *source, *options, "--output", bench.new_path())
         yield [f"`{job}` on a quarter of the raw text, start to finish", "", seconds]

@@ -39,7 +39,7 @@ def time_job(
     job: str, small: Path, large: Path, options: Sequence[str] = (), *, one_core: bool = False
 ) -> Timing:
     """`job` is a key of JOBS. With `one_core`, the JVM and Python are both held to the same core."""
-    command = [sys.executable, "-m", __name__, job, small, large, *options]
+    command = [sys.executable, "-m", __name__, job, str(small), str(large), *options]
     timing = Timing(*json.loads(run(command, on_cores=cores()[:1] if one_core else None)))
     name = " ".join([job, large.name, *options, *(["on one core"] if one_core else [])])
     note(f"{name}: {timing.large:.2f} s, less {timing.small:.2f} s for ten documents")

@@ -24,7 +24,7 @@ class Trained(NamedTuple):
 
 
 def race(data: Path, scale: float) -> tuple[Trained, Trained]:
-    """Ours and CRFsuite's, from documents in memory to a model file. We take the fewest epochs that match it."""
+    """Ours and CRFsuite's, from documents in memory to a model file. Ours stops once it matches."""
     everything, dev = (list(read_labelled(data / path)) for path in (CONLL_TRAIN, CONLL_DEV))
     documents = everything[: max(30, int(scale * len(everything)))]
     with tempfile.TemporaryDirectory() as scratch:

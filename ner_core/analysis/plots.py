@@ -1,6 +1,6 @@
 """Plots of the tables that the questions give, narrow enough to read on a phone. Needs matplotlib."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import cycle
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,7 @@ from ner_core.errors import UsageError
 
 try:
     from matplotlib import pyplot
+    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
     from matplotlib.dates import DateFormatter
     from matplotlib.patches import Patch
@@ -31,7 +32,7 @@ SERIES_COLOURS = ("#6f8bab", "#d55e00", "#1b2129", "#7e57c2", "#8d9b1f", "#56b4e
 MARKERS = "os^D"
 LABEL_CHARS = 36
 DATE_TICKS = 7
-SCORE_BINS = np.linspace(0, 1, 21)
+SCORE_BINS = np.linspace(0, 1, 21).tolist()
 
 
 def figure(title: str, *, height: float = 3.2, x: str = "", y: str = "") -> Axes:
@@ -48,7 +49,7 @@ def figure(title: str, *, height: float = 3.2, x: str = "", y: str = "") -> Axes
     return axes
 
 
-def legend(axes: Axes, handles: list[Patch] | None = None, *, columns: int = 4) -> None:
+def legend(axes: Axes, handles: Sequence[Artist] | None = None, *, columns: int = 4) -> None:
     """Below the plot, where it hides nothing."""
     handles = handles or axes.get_legend_handles_labels()[0]
     axes.figure.legend(handles=handles, loc="outside lower center", ncols=columns, frameon=False)

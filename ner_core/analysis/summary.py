@@ -114,7 +114,7 @@ class Tally:
         self._totals += _totals(batch, entities, types)
 
     def summary(self) -> Summary:
-        top = []
+        top: list[NameCount] = []
         for entity_type, pieces in self._pieces.items():
             names, counts = _merged(pieces, NAMES_IN_SUMMARY)
             top += map(NameCount, names.to_pylist(), repeat(entity_type), counts.tolist())
@@ -127,7 +127,7 @@ def _names_by_type(entities: pa.StructArray) -> Iterator[tuple[str, _Names]]:
     names, types = (entities.field(name).dictionary_encode() for name in ("entity_name", "type"))
     name_of, type_of = np.from_dlpack(names.indices), np.from_dlpack(types.indices)
     for index, entity_type in enumerate(types.dictionary.to_pylist()):
-        counts = np.bincount(name_of[type_of == index])
+        counts = np.bincount(name_of[type_of == index].astype(np.intp))
         yield entity_type, _taken(_Names(names.dictionary, counts), np.flatnonzero(counts))
 
 

@@ -1,6 +1,6 @@
 """The experiments of Decker's thesis (Freiburg, 2017): two learners, with and without a knowledge base."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 
 import pandas as pd
@@ -40,16 +40,13 @@ def run_experiments(
     return pd.DataFrame(rows, columns=["learner", "corpus", "kb_feature", "epoch", *MEASURES])
 
 
-def side_by_side(ours: pd.DataFrame, reported: pd.DataFrame, table: int) -> pd.DataFrame:
-    """One of the thesis's tables, by its number in `reported`, beside the same run of ours."""
-    theirs = reported[reported["table"] == table]
-    learner, corpus, feature = theirs[["learner", "corpus", "kb_feature"]].iloc[0]
-    sides = {
-        "ner-core": _run_of(ours, learner, corpus, feature),
-        "thesis": theirs.set_index("epoch")[MEASURES],
-    }
-    caption = f"Table {table}. {LEARNER_NAMES[learner]}, {corpus}, {KB_LABELS[feature]}"
-    return pd.concat(sides, axis="columns", names=[caption, None]).round(3)
+def side_by_side(ours: pd.DataFrame, reported: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Each of the thesis's tables, with its caption, beside the same run of ours."""
+    for (table, *run), _ in reported.groupby(["table", "learner", "corpus", "kb_feature"]):
+        learner, corpus, feature = run
+        caption = f"Table {table}. {LEARNER_NAMES[learner]}, {corpus}, {KB_LABELS[feature]}"
+        sides = {"ner-core": _run_of(ours, *run), "thesis": _run_of(reported, *run)}
+        yield caption, pd.concat(sides, axis="columns").round(3)
 
 
 def plot_f1(ours: pd.DataFrame, reported: pd.DataFrame, learner: str, corpus: str) -> plots.Axes:

@@ -80,14 +80,18 @@ def list_files(path: Path, encoding: str | None) -> list[File]:
         raise UsageError(f"{path} does not exist.")
     elif path.is_dir():
         found = (item for item in path.rglob("*") if item.is_file())
-        openers = {item.relative_to(path).as_posix(): partial(open, item, "rb") for item in found}
+        openers = {item.relative_to(path).as_posix(): partial(_open_bytes, item) for item in found}
     else:
-        return [File(str(path), _plain(path.name), partial(open, path, "rb"), encoding)]
+        return [File(str(path), _plain(path.name), partial(_open_bytes, path), encoding)]
     return [
         File(f"{outer}/{name}", _plain(name), openers[name], encoding)
         for name in sorted(openers)
         if not any(part.startswith((".", "_")) for part in PurePosixPath(name).parts)
     ]
+
+
+def _open_bytes(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _members(path: Path) -> Iterator[tuple[str, bytes]]:

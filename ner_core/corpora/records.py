@@ -41,7 +41,7 @@ def read_records(file: File) -> Iterator[LabelledDocument]:
 def documents_from_records(
     records: Iterable[tuple[int, str, Any]], source: str, id_prefix: str
 ) -> Iterator[LabelledDocument]:
-    """From what `numbered_records` gives. Rows that `tag_corpus` did not tag have no labels and are left out."""
+    """From what `numbered_records` gives. Rows that `tag_corpus` did not tag are left out."""
     documents = (
         document_from_record(record, where=where, default_id=f"{id_prefix}-{number}")
         for number, where, record in records

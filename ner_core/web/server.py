@@ -47,7 +47,7 @@ def _listen(host: str, port: int) -> socket.socket:
     try:
         listener = socket.create_server((host, port))
     except OSError as error:
-        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such IPv4 address"
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such IPv4 address"
         raise UsageError(
             f"Cannot listen on {host}:{port}: {cause}. Choose another --port or --host."
         ) from None

@@ -1,4 +1,8 @@
-"""Run the code blocks that the README and docs/ mark with `<!-- run -->`, a page at a time."""
+"""Run the code blocks that the README and docs/ mark with `<!-- run -->`, a page at a time.
+
+Words after `run` say more: `slow` keeps a block for the slow tests, and `duckdb` or `spark duckdb`
+names the engines of an SQL block, which is otherwise Spark's.
+"""
 
 import doctest
 import os
@@ -88,21 +92,26 @@ def run_python(code, names):
     names.update(test.globs)
 
 
-@pytest.mark.parametrize("blocks", cases())
+def run_sql(code, rows_of):
+    for statement in filter(str.strip, code.split(";\n")):
+        assert rows_of(statement) or re.search(r"^CREATE", statement, re.MULTILINE), f"no rows: {statement}"
+
+
+@pytest.mark.parametrize("blocks", list(cases()))
 def test_the_examples_of_a_page_run(blocks, clone, spark):
     import duckdb
 
     names, database = {"__name__": "example", "spark": spark}, duckdb.connect()
+    engines = {
+        "spark": lambda statement: spark.sql(statement).collect(),
+        "duckdb": lambda statement: database.execute(statement).fetchall(),
+    }
     for words, language, code in blocks:
         if language == "python":
             run_python(code, names)
         elif language == "sql":
-            for statement in filter(str.strip, code.split(";\n")):
-                if "duckdb" in words:
-                    rows = database.execute(statement).fetchall()
-                else:
-                    rows = spark.sql(statement).collect()
-                assert rows or re.search(r"^CREATE", statement, re.MULTILINE), f"no rows from {statement}"
+            for engine in [engines[word] for word in words if word in engines] or [engines["spark"]]:
+                run_sql(code, engine)
         else:
             assert language in ("sh", "bash"), f"no way to run a {language} block"
             run_shell(code)
