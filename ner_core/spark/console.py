@@ -19,6 +19,8 @@ def quieten() -> None:
     warnings.filterwarnings("ignore", category=FutureWarning, module="pyspark")
     for name in ("DataFrameQueryContextLogger", "SQLQueryContextLogger", "py4j", "py4j.clientserver"):
         logging.getLogger(name).disabled = True
+    # Spark loads its default log settings on its first message, which would undo ours.
+    _jvm().SparkConf(False).initializeLogIfNecessary(False, True)
     log4j = _jvm().org.apache.logging.log4j
     log4j.core.config.Configurator.setRootLevel(log4j.Level.OFF)
     log4j.core.config.Configurator.setLevel(_SCHEDULER_LOG, log4j.Level.WARN)

@@ -169,7 +169,7 @@ def _write(run: Run, documents: Documents, tag: Tag, schema: T.StructType) -> Su
     if stored != summary.documents:
         raise NerCoreError(f"{summary.documents:,} documents were tagged but {stored:,} stored. Run again.")
     if not stored:  # a folder with no file has no schema, and no reader opens it
-        run.write_table(documents.spark.createDataFrame([], schema).coalesce(1))
+        parquet.save_empty(schema, run.place)
     return summary
 
 

@@ -16,6 +16,7 @@ import pyarrow as pa
 from pyarrow import parquet
 from pyspark.sql import DataFrame
 from pyspark.sql import types as T
+from pyspark.sql.pandas.types import to_arrow_schema
 
 from ner_core.spark.storage import PLAIN_LOCAL_FILES, Entry, Place
 
@@ -24,6 +25,7 @@ ROW_GROUP_BYTES = 32 * 2**20  # in memory
 _SEPARATOR = b"1"
 _SPARK_SCHEMA_KEY = "org.apache.spark.sql.parquet.row.metadata"
 _THREADS = 8
+_VARIED = ("doc_id", "text")
 
 
 def encode(batches: Iterable[pa.RecordBatch], schema: T.StructType) -> Iterator[pa.RecordBatch]:
@@ -51,6 +53,13 @@ def save(encoded: DataFrame, folder: Place) -> int:
         return sum(pool.map(_name_and_count, files))
 
 
+def save_empty(schema: T.StructType, folder: Place) -> None:
+    sink = io.BytesIO()
+    with _writer(sink, to_arrow_schema(schema)) as writer:
+        writer.add_key_value_metadata({_SPARK_SCHEMA_KEY: schema.json()})
+    (folder / "part-00000.parquet").write_bytes(sink.getvalue())
+
+
 def _name_and_count(file: Entry) -> int:
     if not file.size:  # Spark's first task writes a file even if it has no rows
         file.place.delete()
@@ -62,7 +71,25 @@ def _name_and_count(file: Entry) -> int:
 
 
 def _writer(sink: io.BytesIO, schema: pa.Schema) -> parquet.ParquetWriter:
-    return parquet.ParquetWriter(sink, schema, compression="snappy", store_schema=False)
+    """Statistics within lists, and dictionaries of what seldom repeats, would double the time."""
+    leaves = [leaf for field in schema for leaf in _leaves(field.name, field.type)]
+    repeating = [
+        path for path, type in leaves if pa.types.is_string(type) and path.rpartition(".")[2] not in _VARIED
+    ]
+    flat = [path for path, _ in leaves if path in schema.names and path != "text"]
+    return parquet.ParquetWriter(
+        sink, schema, use_dictionary=repeating, write_statistics=flat, store_schema=False
+    )
+
+
+def _leaves(path: str, type: pa.DataType) -> Iterator[tuple[str, pa.DataType]]:
+    if pa.types.is_list(type):
+        yield from _leaves(f"{path}.list.element", type.value_type)
+    elif pa.types.is_struct(type):
+        for field in type:
+            yield from _leaves(f"{path}.{field.name}", field.type)
+    else:
+        yield path, type
 
 
 def _row_groups(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:

@@ -23,6 +23,11 @@ from ner_core.spark.storage import HadoopPlace, Place
 RECORD = "_run.json"
 NIGHT_PREFIX = "date="
 _FILE_MANAGERS_LITTER = (".DS_Store", "Thumbs.db")
+# Not all of them: others may hold passwords.
+_RECORDED = (
+    *("spark.master", "spark.app.id", "spark.driver.memory"),
+    *("spark.executor.instances", "spark.executor.cores", "spark.executor.memory"),
+)
 
 Record = dict[str, Any]
 
@@ -162,6 +167,9 @@ def publish(
                     "started": started.isoformat(timespec="seconds"),
                     "seconds": round(time.monotonic() - clock, 2),
                     "versions": versions,
+                    "spark_settings": {
+                        key: value for key in _RECORDED if (value := spark.conf.get(key, None))
+                    },
                     "code_hash": code_digest(),
                 }
             )

@@ -5,7 +5,9 @@ import re
 import sys
 import traceback
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from importlib import import_module
 from urllib.parse import unquote
 
 from py4j.protocol import Py4JError
@@ -68,7 +70,9 @@ def _launch(job: str, settings: Settings) -> SparkSession:
         conf.setIfMissing("spark.driver.host", "127.0.0.1")
     if not conf.contains("spark.log.level"):
         console.quieten()
-    return SparkSession.builder.config(conf=conf).getOrCreate()
+    with ThreadPoolExecutor(1) as meanwhile:
+        meanwhile.submit(import_module, "pandas")  # mapInArrow will, and Python only waits here
+        return SparkSession.builder.config(conf=conf).getOrCreate()
 
 
 def _start_jvm(properties: dict[str, str]) -> None:

@@ -142,6 +142,8 @@ class LocalPlace(Place):
         os.rename(self.path, target.path)
 
     def delete(self) -> None:
+        with suppress(OSError):
+            os.unlink(self.path)
         shutil.rmtree(self.path, ignore_errors=True)
 
     def delete_if_empty(self) -> None:

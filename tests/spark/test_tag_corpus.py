@@ -43,7 +43,7 @@ def test_the_table_is_what_the_python_tagger_gives_and_opens_everywhere(spark, t
     assert [row.asDict(True) for row in spark.read.parquet(str(out)).sort("doc_id").collect()] == rows
     assert len(pd.read_parquet(out)) == 10
     names = sum(len(row["entities"]) for row in rows)
-    assert duckdb.sql(f"select sum(len(entities)) from '{out}/*.parquet'").fetchone() == (names,)
+    assert duckdb.sql(f"select sum(len(entities)) from '{out}/*.parquet'").fetchall() == [(names,)]
     assert {p.name for p in out.iterdir() if p.suffix != ".parquet"} == {
         "_SUCCESS",
         "_report.html",

@@ -3,13 +3,14 @@
 import hashlib
 import io
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -122,9 +123,7 @@ class Parser:
             _strings(v) if t == pa.string() else pa.array(v, t)
             for v, t in zip(extras, self.types, strict=True)
         ]
-        return _documents(
-            _strings(ids), pa.array(texts, pa.binary()), _strings(statuses), _strings(errors), *kept
-        )
+        return _documents(_strings(ids), _binaries(texts), _strings(statuses), _strings(errors), *kept)
 
     def _uniform_batch(self, path: str, rows: Rows) -> pa.RecordBatch:
         ids, lines, texts, extras = rows
@@ -148,17 +147,25 @@ def _as_string(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _strings(values: tuple[Any, ...]) -> pa.Array:
+def _strings(values: Sequence[Any]) -> pa.Array:
+    return _binaries([None if value is None else _mended(_as_string(value)) for value in values]).view(
+        pa.string()
+    )
+
+
+def _mended(text: str) -> bytes:
     try:
-        return pa.array(values, pa.string())
-    except (pa.ArrowException, UnicodeError):
-        return pa.array(
-            [None if value is None else _mended(_as_string(value)) for value in values], pa.string()
-        )
+        return text.encode()
+    except UnicodeError:
+        return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()
 
 
-def _mended(text: str) -> str:
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+def _binaries(values: Sequence[bytes | None]) -> pa.Array:
+    """As `pa.array`, which would import pandas: longer than a small job's whole work."""
+    present = np.packbits([value is not None for value in values], bitorder="little")
+    offsets = np.cumsum([0, *(len(value or b"") for value in values)], dtype=np.int32)
+    buffers = [present, offsets, b"".join(filter(None, values))]
+    return pa.Array.from_buffers(pa.binary(), len(values), list(map(pa.py_buffer, buffers)))
 
 
 class _Rejoined(io.RawIOBase):
