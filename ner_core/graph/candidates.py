@@ -53,7 +53,7 @@ def _capitalised_names(passage: Passage, words: WordClasses) -> np.ndarray:
     evident |= (lower == 0) & words.unknown & words.noun | words.given_name & after(words.capital)
     evident |= words.institution & after(words.capital & words.common | passage.is_one_of(["по"]))
     evident |= words.modifier & after(words.agrees & (words.capital | words.region | words.institution))
-    evident |= after(words.titled & words.unknown) & words.titled & (lower == 0)
+    evident |= after(words.titled & words.unknown) & words.titled & words.noun & ~words.role & (lower == 0)
     fits = words.noun | words.modifier | ~words.ordinary | ~before(words.quote)
     grammatical = passage.has(FUNCTION) & ~words.latin & ~words.initial & ~before(words.personal)
     title = words.role & ~before(words.given_name | words.initial | words.institution | words.modifier)

@@ -42,7 +42,8 @@ def mention_features(
         mentions.append(owners(offsets))
         features.append(combine(code("word"), passage.column("lemma_key")[token]))
 
-    pairs = np.unique(np.concatenate(mentions) << 32 | np.concatenate(features) & 0x7FFFFFFF)
+    pairs = np.sort(np.concatenate(mentions) << 32 | np.concatenate(features) & 0x7FFFFFFF)
+    pairs = pairs[np.diff(pairs, prepend=-1) != 0]
     offsets = offsets_of(np.bincount(pairs >> 32, minlength=len(first)))
     return pa.ListArray.from_arrays(offsets, pairs.astype(np.int32))
 

@@ -10,6 +10,8 @@ from scipy import sparse
 from ner_core.graph.arrays import positions
 from ner_core.text.buffers import offsets_of
 
+REAL = np.float32
+
 
 class Columns(NamedTuple):
     """What the columns of the incidence matrix stand for: names, left phrases, right phrases, features."""
@@ -94,7 +96,9 @@ def _block(values: pa.ChunkedArray, row_offsets: np.ndarray, keys: pa.Array) -> 
     column = positions(values, keys)
     known = column >= 0
     offsets = offsets_of(known)[row_offsets].astype(np.int32)
-    return sparse.csr_array((np.ones(offsets[-1]), column[known], offsets), (len(offsets) - 1, len(keys)))
+    return sparse.csr_array(
+        (np.ones(offsets[-1], REAL), column[known], offsets), (len(offsets) - 1, len(keys))
+    )
 
 
 def _adjacency(ids: pa.Array, source: pa.Array, target: pa.Array, weight: np.ndarray) -> sparse.csr_array:

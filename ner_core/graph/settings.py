@@ -24,7 +24,6 @@ class Settings:
     smoothness: float  # γ
     full: bool  # adds the seed mask J, the feature blocks, edges inside a document and the None class
     ridge: float = 3.0  # λ
-    unlabelled: float = 1.0
     consensus: float = 1.0  # α
     clusters: int = 0  # K; 0 is NOCLUS
 

@@ -12,13 +12,14 @@ import numpy as np
 from scipy import sparse
 
 from ner_core.graph.clustering import FLOOR, Clustering, View
-from ner_core.graph.matrices import Graph
+from ner_core.graph.matrices import REAL, Graph
 from ner_core.graph.settings import UNLABELLED, Settings
 
-TOLERANCE = 1e-5
+TOLERANCE = 1e-4
 MAX_STEPS = 300
 MAX_SWEEPS = 30
 STEPS_A_SWEEP = 5
+_TINY = 1e-30
 
 
 class Solution(NamedTuple):
@@ -59,34 +60,42 @@ def _descend_with_clusters(
     return objective
 
 
+def unlabelled_weight(settings: Settings, seeded: np.ndarray) -> float:
+    """ε. In `full` the unlabelled mentions together weigh as much as the seeds, however many they are.
+
+    At ε = 1 their smoothness term grows with the corpus, and presses every feature's score towards zero.
+    """
+    return float(seeded.mean()) if settings.full else 1.0
+
+
 class _Quadratic:
     """Ω, plus a pull of the phrases' scores towards their clusters.
 
-    The unknown is [Z; W] with Y = Z + Θ / (1 + μJ) and Θ = G W. Without the mention graph Z and W are then
-    independent, which is what lets a diagonal preconditioner work.
+    The unknown is [Z; W] with Θ = G W and Y = Z + share · Θ, where share · Θ is what Y takes from Θ when
+    there is no mention graph. Z and W are then nearly independent, so a diagonal preconditioner works.
     """
 
     def __init__(self, graph: Graph, labels: np.ndarray, classes: int, settings: Settings) -> None:
         self._incidence = graph.incidence
         self._mentions, columns = graph.incidence.shape
         seeded = labels != UNLABELLED
-        held = settings.seed_weight * (seeded if settings.full else np.ones(len(labels)))
-        say = unlabelled_weight(settings, seeded)
-        fit = np.where(seeded, 1, say)
-        smoothing = say * settings.smoothness * graph.laplacian
+        epsilon = unlabelled_weight(settings, seeded)
+        held = (settings.seed_weight * (seeded if settings.full else np.ones(len(labels)))).astype(REAL)
+        fit = np.where(seeded, 1, epsilon).astype(REAL)
+        share = fit / (fit + held)
+        smoothing = (epsilon * settings.smoothness * graph.laplacian).astype(REAL)
         self._stiffness = (sparse.diags_array(held) + smoothing).tocsr()
-        self._fit, self._share = fit[:, None], (fit / (fit + held))[:, None]
-        self._ridge = _ridge(graph, settings)
-        self._pull = np.zeros((columns, 1))
-        self._pulled_to = np.zeros((columns, classes))
+        # Whole rows, since numpy is slow to broadcast over a few columns.
+        self._fit, self._share = (column[:, None].repeat(classes, axis=1) for column in (fit, share))
+        self._ridge = _ridge(graph, settings).astype(REAL)
+        self._pull = np.zeros((columns, 1), REAL)
+        self._pulled_to = np.zeros((columns, classes), REAL)
 
-        seeds = settings.seed_weight * (labels[:, None] == np.arange(classes))
+        seeds = (labels[:, None] == np.arange(classes)) * REAL(settings.seed_weight)
         self._seed_force = np.vstack([seeds, self._incidence.T @ (self._share * seeds)])
         self._constant = settings.seed_weight * float(seeded.sum())
-        curvature = fit * held / (fit + held) + SMOOTH_SHARE * smoothing.diagonal() * self._share[:, 0] ** 2
-        self._diagonal = np.concatenate(
-            [fit + self._stiffness.diagonal(), self._incidence.T @ curvature + self._ridge.diagonal()]
-        )[:, None]
+        curvature = self._incidence.T @ (share * held + share**2 * smoothing.diagonal())
+        self._diagonal = np.append(fit + self._stiffness.diagonal(), curvature + self._ridge.diagonal())
         self._point = np.zeros_like(self._seed_force)
         self.weights = self._point[self._mentions :]
 
@@ -102,7 +111,7 @@ class _Quadratic:
     def descend(self, steps: int) -> list[float]:
         """Preconditioned conjugate gradients, a run for each class. Returns Ω at each step, if unpulled."""
         tail = slice(self._mentions, None)
-        diagonal = self._diagonal.copy()
+        diagonal = self._diagonal[:, None].repeat(self._point.shape[1], axis=1)
         diagonal[tail] += self._pull
         residual = self._seed_force - self._omega_times(self._point)
         objective = [self._constant - _dot(self._point, residual + self._seed_force)]
@@ -112,15 +121,15 @@ class _Quadratic:
         for _ in range(steps):
             change = self._omega_times(direction)
             change[tail] += self._pull * direction[tail]
-            length = slope / np.maximum(_dot_by_class(direction, change), np.finfo(float).tiny)
-            self._point += length * direction
+            length = slope / np.maximum(_dot_by_class(direction, change), _TINY)
+            self._point += length.astype(REAL) * direction
             objective.append(objective[-1] - float(length @ slope))
             if objective[-2] - objective[-1] <= TOLERANCE * objective[-1]:
                 break
-            residual -= length * change
+            residual -= length.astype(REAL) * change
             steepest = residual / diagonal
             slope, previous = _dot_by_class(residual, steepest), slope
-            direction *= slope / np.maximum(previous, np.finfo(float).tiny)
+            direction *= (slope / np.maximum(previous, _TINY)).astype(REAL)
             direction += steepest
         return objective
 
@@ -133,13 +142,6 @@ class _Quadratic:
         on_scores = misfit + self._stiffness @ scores
         on_weights = self._incidence.T @ (self._share * on_scores - misfit) + self._ridge @ weights
         return np.vstack([on_scores, on_weights])
-
-
-SMOOTH_SHARE = 0.3
-
-
-def unlabelled_weight(settings: Settings, seeded: np.ndarray) -> float:
-    return min(1.0, settings.unlabelled * float(seeded.mean())) if settings.full else 1.0
 
 
 def _ridge(graph: Graph, settings: Settings) -> sparse.csr_array:
@@ -156,4 +158,4 @@ def _dot(a: np.ndarray, b: np.ndarray) -> float:
 
 
 def _dot_by_class(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return np.einsum("it,it->t", a, b)
+    return np.einsum("it,it->t", a, b, dtype=float)

@@ -49,7 +49,7 @@ MENTIONS = pa.schema(
     ]
 )
 # The columns that the solver reads.
-NODES = [name for name in MENTIONS.names if name not in ("doc_id", "context", "context_weights")]
+NODES = pa.schema([field for field in MENTIONS if field.name not in ("doc_id", "context", "context_weights")])
 EDGES = pa.schema([("mention", pa.int64()), ("neighbour", pa.int64()), ("weight", pa.float32())])
 TYPED = pa.schema(
     [

@@ -59,7 +59,7 @@ class Trials:
             find_mentions(passage, pa.nulls(len(passage.texts)), spans) for passage, spans in self._passages()
         ]
         mentions = pa.Table.from_batches(found)
-        self.edges, self.mentions = link_mentions(mentions), mentions.select(NODES)
+        self.edges, self.mentions = link_mentions(mentions), mentions.select(NODES.names)
         self._places = _places(pa.table(found[0]))
 
     def span_counts(self) -> Counts:

@@ -90,13 +90,13 @@ def label_documents(
     rows. The candidate's comes first and is the one used, since it looks like those of the corpus.
     """
     labelled, ids = Spans.of(seeds.documents), pa.nulls(len(seeds.documents), pa.string())
-    gold = pa.table(find_mentions(passage, ids, untyped(labelled))).select(NODES)
+    gold = pa.table(find_mentions(passage, ids, untyped(labelled))).select(NODES.names)
     if not len(gold):
         raise DataError(f"The seeds in {seeds.origin} match nothing: they hold no labelled Russian text.")
     classes = np.array([seeds.types.index(name) for name in labelled.types])[passage.locate(labelled).type]
     if source == "gold":
         return Labelled(gold, classes)
-    candidates = pa.table(find_mentions(passage, ids, spans)).select(NODES)
+    candidates = pa.table(find_mentions(passage, ids, spans)).select(NODES.names)
     match = positions(candidates["mention"], gold["mention"].combine_chunks())
     kept = (match >= 0) | settings.full
     labels = np.append(np.append(classes, len(seeds.types))[match[kept]], classes)
@@ -105,7 +105,7 @@ def label_documents(
 
 def with_documents(seeded: Labelled, passage: Passage, corpus: pa.Table) -> Labelled:
     """The seed documents' mentions, and those of every other document of the corpus."""
-    others = corpus.select(NODES).filter(positions(corpus["doc"], document_keys(passage.texts)) < 0)
+    others = corpus.select(NODES.names).filter(positions(corpus["doc"], document_keys(passage.texts)) < 0)
     labels = np.append(seeded.labels, np.full(len(others), UNLABELLED))
     return Labelled(pa.concat_tables([seeded.mentions, others.cast(seeded.mentions.schema)]), labels)
 

@@ -42,7 +42,7 @@ def random_problem(seed, size=60):
     edges = pa.table([*zip(*pairs, strict=True), rng.uniform(0.3, 1, len(pairs))], schema=EDGES)
     labels = np.where(rng.random(size) < 0.3, rng.integers(CLASSES, size=size), UNLABELLED)
     contexts = {"phrase": rng.choice(phrases[1:], 40), "lemma": rng.integers(9, size=40), "count": [2] * 40}
-    return pa.Table.from_pylist(rows, MENTIONS).select(NODES), edges, labels, pa.table(contexts)
+    return pa.Table.from_pylist(rows, MENTIONS).select(NODES.names), edges, labels, pa.table(contexts)
 
 
 def omega(mentions, edges, labels, columns, settings, scores, weights):

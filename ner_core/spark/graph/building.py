@@ -1,6 +1,5 @@
 """`build_graph`: the mentions with their incidences, the name-to-phrase graphs and the mention graph."""
 
-from typing import NamedTuple
 
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
@@ -32,13 +31,6 @@ from ner_core.spark.sources import Documents, read_documents
 JOB = "build_graph"
 
 
-class StoredGraph(NamedTuple):
-    lexicon: Lexicon
-    mentions: DataFrame
-    edges: DataFrame
-    size: int  # rows of `mentions`
-
-
 def build_graph(
     spark: SparkSession,
     source: Source,
@@ -53,10 +45,10 @@ def build_graph(
         documents = read_documents(spark, finder.reading(source))
         with work_folder(spark, output) as work:
             lexicon = find_lexicon(documents, work, finder, dictionary_path)
-        graph = write_graph(documents, folder, finder, lexicon)
+        mentions = write_graph(documents, folder, finder, lexicon)
+        folder.write("name_phrases", _name_phrases(mentions))
         folder.write_lexicon(lexicon)
-        pairs = folder.write("name_phrases", _name_phrases(graph.mentions))
-        counts = {"mentions": graph.size, "neighbours": graph.edges.count(), "name_phrases": pairs.count()}
+        counts = {name: folder.count(name) for name in ("mentions", "neighbours", "name_phrases")}
         run.record |= {
             "input": documents.describe(),
             "texts": _fingerprint(documents),
@@ -76,16 +68,19 @@ def find_lexicon(
     return dictionary.build_lexicon(documents, folder, for_names=finder.kind == "dictionary")
 
 
-def write_graph(documents: Documents, folder: Folder, finder: SpanFinder, lexicon: Lexicon) -> StoredGraph:
+def write_graph(documents: Documents, folder: Folder, finder: SpanFinder, lexicon: Lexicon) -> DataFrame:
+    """Write mentions/ and neighbours/, and return the mentions."""
+
     def step(passage: Passage, rows: pa.RecordBatch) -> pa.RecordBatch:
         return find_mentions(passage, rows["doc_id"], finder.find(rows))
 
     mentions = folder.write("mentions", each_passage(documents, lexicon, step, MENTIONS, finder.columns))
-    return StoredGraph(lexicon, mentions, folder.write("neighbours", _neighbours(mentions)), mentions.count())
+    folder.write("neighbours", _neighbours(mentions))
+    return mentions
 
 
-def read_graph(folder: Folder, record: Record, documents: Documents, finder: SpanFinder) -> StoredGraph:
-    """A published graph, if it is that of these documents and these spans."""
+def check_graph(folder: Folder, record: Record, documents: Documents, finder: SpanFinder) -> None:
+    """A published graph must be that of these documents and these spans."""
     if record["version"] != finder.version:
         raise UsageError(f"The graph {folder.place} has the spans of another model. Give the same --model.")
     if record["texts"] != _fingerprint(documents):
@@ -93,8 +88,6 @@ def read_graph(folder: Folder, record: Record, documents: Documents, finder: Spa
             f"The graph {folder.place} was built from other texts than those of {documents.source.path}. "
             f"Run {JOB} on this input, or leave --graph out."
         )
-    tables = folder.read("mentions", MENTIONS), folder.read("neighbours", EDGES)
-    return StoredGraph(folder.read_lexicon(), *tables, record["counts"]["mentions"])
 
 
 def in_blocks(mentions: DataFrame) -> DataFrame:

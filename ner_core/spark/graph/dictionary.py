@@ -36,7 +36,7 @@ def build_dictionary(spark: SparkSession, source: Source, output: str, min_signi
         work_folder(spark, output) as work,
     ):
         documents, folder = read_documents(spark, source), Folder(spark, run.place)
-        lexicon, words = _build_words(documents, folder)
+        lexicon, words = _build_words(documents, folder, work)
         lexicon, ngrams = _score_ngrams(documents, work, lexicon, words, min_significance)
         folder.write_lexicon(lexicon)
         entries = work.write(
@@ -45,18 +45,19 @@ def build_dictionary(spark: SparkSession, source: Source, output: str, min_signi
         counts = {"tokens": lexicon.tokens}
         for kind, wanted in (("name", F.col("is_name")), ("phrase", ~F.col("is_name"))):
             table = entries.where(wanted).select(F.col("lemmas").alias(kind), "text", "count", "significance")
-            counts[f"{kind}s"] = folder.write(f"{kind}s", table.orderBy(F.desc("count"), kind)).count()
+            folder.write(f"{kind}s", table.orderBy(F.desc("count"), kind))
+            counts[f"{kind}s"] = folder.count(f"{kind}s")
         run.record |= {"input": documents.describe(), "min_significance": min_significance, "counts": counts}
     return counts
 
 
 def build_lexicon(documents: Documents, work: Folder, *, for_names: bool) -> Lexicon:
     """The part of the dictionary that the graph needs. Only the finding of names needs the n-grams."""
-    lexicon, words = _build_words(documents, work)
+    lexicon, words = _build_words(documents, work, work)
     return _score_ngrams(documents, work, lexicon, words, MIN_SIGNIFICANCE)[0] if for_names else lexicon
 
 
-def _build_words(documents: Documents, folder: Folder) -> tuple[Lexicon, DataFrame]:
+def _build_words(documents: Documents, folder: Folder, work: Folder) -> tuple[Lexicon, DataFrame]:
     """Each distinct word of the corpus goes through pymorphy3 once."""
     counted = each_batch(usable_texts(documents), lambda batch: count_words(batch["text"]), WORD_COUNTS)
     distinct = counted.groupBy("word").agg(*(F.sum(name).alias(name) for name in COUNTS))
@@ -64,14 +65,13 @@ def _build_words(documents: Documents, folder: Folder) -> tuple[Lexicon, DataFra
     analysed = each_batch(distinct.repartition(count_cores(folder.spark)), _analyse, WORDS)
     by_lemma = {name: F.sum(name).over(Window.partitionBy("lemma_key")) for name in COUNTS}
     words = folder.write("words", analysed.withColumn("word_count", F.col("count")).withColumns(by_lemma))
-    size, tokens = words.agg(F.count("*"), F.sum("word_count")).collect()[0]
-    if not size:
+    tokens = words.agg(F.sum("word_count")).collect()[0][0]
+    if not tokens:
         raise DataError(
             f"The input {documents.source.path} holds no Russian text, and this job reads no other. "
             "If it is not UTF-8, give --encoding."
         )
-    kept = most_frequent(words, size, MAX_WORDS, "word").select(WORDS.names)
-    return Lexicon(kept.toArrow().cast(WORDS), tokens), words
+    return Lexicon(most_frequent(folder, "words", WORDS, MAX_WORDS, work), tokens), words
 
 
 def _analyse(counts: pa.RecordBatch) -> pa.RecordBatch:
@@ -93,8 +93,8 @@ def _score_ngrams(
         splits = splits.join(frequencies.toDF(side, f"{side}_count"), side, "inner")
     score = significance(F.col("count"), F.col("left_count"), F.col("right_count"), lexicon.tokens)
     ngrams = work.write("ngrams", splits.groupBy("key", "count").agg(F.min(score).alias("significance")))
-    weak = ngrams.where(F.col("significance") <= min_significance)
-    rejected = most_frequent(weak, weak.count(), MAX_REJECTED, "key").select("key").toArrow()["key"]
+    work.write("weak", ngrams.where(F.col("significance") <= min_significance))
+    rejected = most_frequent(work, "weak", pa.schema([NGRAMS.field("key")]), MAX_REJECTED, work)["key"]
     return lexicon._replace(rejected=np.sort(rejected.to_numpy())), ngrams
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
 from ner_core.errors import UsageError
@@ -32,7 +32,7 @@ from ner_core.graph.settings import (
     UNLABELLED,
     Settings,
 )
-from ner_core.graph.tables import NODES, PHRASE_CONTEXTS
+from ner_core.graph.tables import EDGES, NODES, PHRASE_CONTEXTS
 from ner_core.graph.typer import (
     Fitted,
     Labelled,
@@ -46,10 +46,10 @@ from ner_core.resources import Resources
 from ner_core.source import Source
 from ner_core.spark import corpus
 from ner_core.spark.graph import building
-from ner_core.spark.graph.building import StoredGraph
 from ner_core.spark.graph.spans import SpanFinder, span_finder
 from ner_core.spark.graph.steps import (
     Folder,
+    each_batch,
     each_passage,
     input_paths,
     most_frequent,
@@ -74,6 +74,14 @@ class Plan:
     dictionary: str | None = None
     graph: str | None = None
     max_mentions: int = MAX_MENTIONS
+
+
+class _Corpus(NamedTuple):
+    documents: Documents
+    finder: SpanFinder
+    lexicon: Lexicon
+    graph: Folder
+    work: Folder
 
 
 class Solve(NamedTuple):
@@ -104,11 +112,12 @@ def type_mentions(
         finder = span_finder(spark, _span_source(plan, given[1] if given else None), resources)
         documents = read_documents(spark, finder.reading(source), usual=run.usual_schema())
         if given:
-            graph = building.read_graph(*given, documents, finder)
+            building.check_graph(*given, documents, finder)
+            graph, lexicon = given[0], given[0].read_lexicon()
         else:
-            lexicon = building.find_lexicon(documents, work, finder, plan.dictionary)
-            graph = building.write_graph(documents, work, finder, lexicon)
-        solve = _solve(documents, work, graph, finder, seeds, plan)
+            graph, lexicon = work, building.find_lexicon(documents, work, finder, plan.dictionary)
+            building.write_graph(documents, graph, finder, lexicon)
+        solve = _solve(_Corpus(documents, finder, lexicon, graph, work), seeds, plan)
         settings = asdict(source) | options._asdict() | asdict(plan) | {"spans": finder.kind}
         version = _version(seeds, plan, finder, resources)
         run.record |= {
@@ -117,7 +126,7 @@ def type_mentions(
             "input": documents.describe(),
             **solve.record,
         }
-        tag = _tagging(spark, solve, graph.lexicon, finder, ship_tagger(spark, resources, options), version)
+        tag = _tagging(spark, solve, lexicon, finder, ship_tagger(spark, resources, options), version)
         summary = corpus.write_output(run, documents, tag, options, policy, unwritten=finder.columns)
     return corpus.Outcome(str(run.target), summary, time.monotonic() - started), solve.record
 
@@ -131,67 +140,59 @@ def _span_source(plan: Plan, graph: Record | None) -> str:
     return graph["spans"] if graph else plan.spans or DEFAULT_SPANS
 
 
-def _solve(
-    documents: Documents, work: Folder, graph: StoredGraph, finder: SpanFinder, seeds: Seeds, plan: Plan
-) -> Solve:
+def _solve(built: _Corpus, seeds: Seeds, plan: Plan) -> Solve:
     """Past the limit, on the seeds and a sample of whole documents, which their keys choose."""
-    limit = min(plan.max_mentions, MAX_SCORES // len(seeds.types))
-    slices = min(int(limit / max(graph.size, 1) * 2**SAMPLE_BITS), 2**SAMPLE_BITS)
-    last = (slices << ID_BITS - SAMPLE_BITS) - 1
-    mentions = graph.mentions.where(F.col("mention") <= last).select(NODES).toArrow()
-    edges = graph.edges.where((F.col("mention") <= last) & (F.col("neighbour") <= last)).toArrow()
-    known, seeded = known_names(seeds, graph.lexicon), np.zeros(0, np.int64)
+    size, limit = built.graph.count("mentions"), min(plan.max_mentions, MAX_SCORES // len(seeds.types))
+    known, seeded = known_names(seeds, built.lexicon), np.zeros(0, np.int64)
+    slices = 2**SAMPLE_BITS * min(limit, size) // size if size else 2**SAMPLE_BITS
+    solved = built.graph if size <= limit else _sample(built, slices << ID_BITS - SAMPLE_BITS, known)
+    mentions = solved.collect("mentions", NODES)
     if seeds.documents:
-        texts = pa.array([document.text for document in seeds.documents])
-        passage, seeded = Passage(texts, graph.lexicon), document_keys(texts)
+        texts = pa.array([document.text for document in seeds.documents], pa.large_string())
+        passage, seeded, finder = Passage(texts, built.lexicon), document_keys(texts), built.finder
         spans = finder.find(pa.record_batch({"text": texts})) if finder.tagger else None
-        labelled = with_documents(
-            label_documents(seeds, passage, finder.kind, spans, plan.settings), passage, mentions
-        )
+        labelled = label_documents(seeds, passage, finder.kind, spans, plan.settings)
+        labelled = with_documents(labelled, passage, mentions)
     else:
-        if limit < graph.size:
-            mentions = pa.concat_tables(
-                [mentions, _one_of_each(graph.mentions, known)], promote_options="default"
-            )
         labelled = Labelled(mentions, known.labels(mentions))
-    fitted = fit(
-        labelled,
-        edges,
-        seeds,
-        plan.settings,
-        known,
-        lambda: _contexts(documents, work, graph.lexicon, finder),
-    )
+    edges = solved.collect("neighbours", EDGES)
+    fitted = fit(labelled, edges, seeds, plan.settings, known, lambda: _contexts(built))
+    steps = {"steps": len(fitted.objective) - 1, "objective": fitted.objective[-1]}
     record = {
         "seeds": _describe_seeds(seeds, labelled, mentions),
-        "solve": {
-            "mentions": graph.size,
-            "solved": min(len(mentions), graph.size),
-            "steps": len(fitted.objective) - 1,
-            "objective": fitted.objective[-1],
-        },
+        "solve": {"mentions": size, "solved": len(mentions), **steps},
     }
     return Solve(fitted, slices << 4 * DOC_DIGITS - SAMPLE_BITS, seeded, record)
 
 
-def _one_of_each(mentions: DataFrame, known: KnownNames) -> pa.Table:
-    """A mention of each listed name, since the sample may miss a rare one."""
-    shared = mentions.sparkSession.sparkContext.broadcast(known)
-    rows = mentions.select(NODES)
-    listed = rows.mapInArrow(
-        lambda batches: (b.filter(shared.value.labels(b) >= 0) for b in batches), rows.schema
+def _sample(built: _Corpus, bound: int, known: KnownNames) -> Folder:
+    """The graph of the mentions with ids below `bound`, and of one for each listed name, however rare."""
+    sample = Folder(built.work.spark, built.work.place / "sample")
+    mentions, inside = built.graph.read("mentions", NODES), F.col("mention") < bound
+    chosen = mentions.where(inside)
+    if len(known.lemmas):
+        shared = sample.spark.sparkContext.broadcast(known)
+        listed = each_batch(
+            mentions, lambda rows: rows.filter(shared.value.labels(rows) != UNLABELLED), NODES
+        )
+        firsts = listed.groupBy("name").agg(F.min_by(F.struct(*NODES.names), "mention").alias("first"))
+        chosen = chosen.union(firsts.select("first.*").where(~inside))
+    sample.write("mentions", chosen)
+    sample.write(
+        "neighbours", built.graph.read("neighbours", EDGES).where(inside & (F.col("neighbour") < bound))
     )
-    firsts = listed.groupBy("name").agg(F.min_by(F.struct(*NODES), "mention").alias("first"))
-    return firsts.select("first.*").toArrow()
+    return sample
 
 
-def _contexts(documents: Documents, work: Folder, lexicon: Lexicon, finder: SpanFinder) -> pa.Table:
+def _contexts(built: _Corpus) -> pa.Table:
+    documents, finder, lexicon, _, work = built
+
     def step(passage: Passage, rows: pa.RecordBatch) -> pa.RecordBatch:
         return count_phrase_contexts(passage, *locate(passage, finder.find(rows))[:2])
 
     pairs = each_passage(documents, lexicon, step, PHRASE_CONTEXTS, finder.columns)
-    counts = work.write("contexts", pairs.groupBy("phrase", "lemma").agg(F.sum("count").alias("count")))
-    return most_frequent(counts, counts.count(), MAX_CONTEXTS, "phrase", "lemma").toArrow()
+    work.write("contexts", pairs.groupBy("phrase", "lemma").agg(F.sum("count").alias("count")))
+    return most_frequent(work, "contexts", PHRASE_CONTEXTS, MAX_CONTEXTS, work)
 
 
 def _describe_seeds(seeds: Seeds, labelled: Labelled, corpus_mentions: pa.Table) -> Record:

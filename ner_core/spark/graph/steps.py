@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
+from pyarrow import parquet
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
@@ -87,6 +88,20 @@ class Folder:
     def read(self, name: str, schema: pa.Schema) -> DataFrame:
         return self.spark.read.schema(from_arrow_schema(schema)).parquet((self.place / name).uri)
 
+    def collect(self, name: str, schema: pa.Schema) -> pa.Table:
+        """These columns of a table of bounded size. Arrow reads the files, which spares the driver's JVM."""
+        tables = (file.read(schema.names).cast(schema) for file in self._files(name))
+        return pa.concat_tables([schema.empty_table(), *tables])
+
+    def count(self, name: str) -> int:
+        return sum(file.metadata.num_rows for file in self._files(name))
+
+    def _files(self, name: str) -> Iterator[parquet.ParquetFile]:
+        for file in (self.place / name).children():
+            if storage.is_data(file.place.name):
+                with file.place.open() as data:
+                    yield parquet.ParquetFile(data)
+
     def write_lexicon(self, lexicon: Lexicon) -> None:
         with tempfile.TemporaryDirectory() as folder:
             write_lexicon(Path(folder, LEXICON), lexicon)
@@ -120,6 +135,10 @@ def open_output(spark: SparkSession, path: str, job: str) -> tuple[Folder, Recor
     return Folder(spark, place), record
 
 
-def most_frequent(table: DataFrame, rows: int, limit: int, *tie: str) -> DataFrame:
-    """At most `limit` of the table's `rows` rows, so that the driver can collect them."""
-    return table.orderBy(F.desc("count"), *tie).limit(limit) if rows > limit else table
+def most_frequent(folder: Folder, name: str, schema: pa.Schema, limit: int, work: Folder) -> pa.Table:
+    """Collect the table, or its `limit` rows with the highest `count`. The columns of `schema` break ties."""
+    if folder.count(name) <= limit:
+        return folder.collect(name, schema)
+    table = folder.spark.read.parquet((folder.place / name).uri)
+    work.write(f"frequent-{name}", table.orderBy(F.desc("count"), *schema.names).limit(limit))
+    return work.collect(f"frequent-{name}", schema)
