@@ -32,6 +32,15 @@ stamp() {
     cat "$root/pyproject.toml"
 }
 
+# uv is several times quicker than pip, but would pass over any index that pip is told to use.
+install() {
+    local pip=("$venv/bin/python" -m pip --disable-pip-version-check)
+    if [[ $("${pip[@]}" config list) != *index* ]] && "${pip[@]}" install --quiet uv 2>/dev/null; then
+        "$venv/bin/uv" pip install --quiet --python "$venv/bin/python" "$@" 2>/dev/null && return
+    fi
+    "${pip[@]}" install --quiet "$@"
+}
+
 set_up() {
     find_python
     (cd "$root" && "$python" -B -m ner_core.spark.java)
@@ -44,8 +53,7 @@ set_up() {
         "$python" -m venv "$venv" >/dev/null 2>&1 ||
             fail "$python cannot make a virtual environment. Install its venv module (such as the package python3-venv)."
     fi
-    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --editable "${root}[spark,web,$1]" >&2 ||
-        fail "pip could not install the dependencies; its message is above."
+    install --editable "${root}[spark,web,$1]" >&2 || fail "pip could not install the dependencies; its message is above."
     echo "Compiling the tagger for this machine." >&2
     "$venv/bin/python" -m ner_core.spark.warmup
     stamp | tee "$venv/installed-spark" >"$venv/installed-$1"

@@ -87,8 +87,8 @@ def _properties(values: dict[str, Any], path: Path, prefix: str = "") -> dict[st
             raise UsageError(f'{path}: "{name}" is not a Spark property. Did you mean "{meant.lower()}"?')
         elif isinstance(value, list):
             raise UsageError(f'{path}: "{name}" is a list. Spark wants one string, parted by commas.')
-        elif meant := _meant_property(name):
-            raise UsageError(f'{path}: "{name}" is not a Spark property. Did you mean "{meant}"?')
+        elif near := _meant_property(name):
+            raise UsageError(f'{path}: "{name}" is not a Spark property. Did you mean "{near}"?')
         else:
             properties[name] = str(value).lower() if isinstance(value, bool) else str(value)
     return properties

@@ -13,6 +13,7 @@ import click
 from ner_core import commands, settings
 from ner_core.errors import UsageError
 from ner_core.source import FORMATS, Source
+from ner_core.spark.startup import prefer_installed_pyspark
 
 Command = Callable[..., None]
 
@@ -97,7 +98,8 @@ def parse_properties(pairs: Sequence[str]) -> dict[str, str]:
 
 def _apply_settings(context: click.Context, _: click.Parameter, names: tuple[str, ...]) -> settings.Settings:
     """The first thing that a Spark job does."""
-    if "PYSPARK_GATEWAY_PORT" in os.environ:
+    if "PYSPARK_GATEWAY_PORT" in os.environ:  # under spark-submit
+        prefer_installed_pyspark()
         from ner_core.spark.console import restore_stderr
 
         restore_stderr()

@@ -210,4 +210,4 @@ def _report(summary: Summary, date: str | None, before: Record | None) -> str:
     from ner_core.analysis.report import render_report  # workers import this module, and need no templates
 
     previous = Summary.from_json(before["counts"]) if before and "counts" in before else None
-    return render_report(summary, night=date, previous=previous, previous_night=before and before["date"])
+    return render_report(summary, night=date, previous=previous, previous_night=(before or {}).get("date"))

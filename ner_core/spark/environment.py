@@ -11,6 +11,7 @@ import tempfile
 import tomllib
 from collections.abc import Iterable
 from importlib import metadata
+from importlib.util import cache_from_source
 from pathlib import Path
 
 import platformdirs
@@ -64,7 +65,13 @@ def _write(path: Path, packages: Iterable[metadata.Distribution], launcher: byte
         entry.size, entry.mode = len(launcher), 0o755
         archive.addfile(entry, io.BytesIO(launcher))
         for package in packages:
-            for file in package.files or ():
-                if not {"..", "tests"} & set(file.parts) and os.path.isfile(file.locate()):
-                    archive.add(str(file.locate()), str(file))
+            for name in _files_of(package):
+                archive.add(str(package.locate_file(name)), name)
     return path
+
+
+def _files_of(package: metadata.Distribution) -> list[str]:
+    """With whatever bytecode there is, so that executors need not compile it."""
+    names = {str(file) for file in package.files or () if not {"..", "tests"} & set(file.parts)}
+    names |= {cache_from_source(name) for name in names if name.endswith(".py")}
+    return sorted(name for name in names if os.path.isfile(str(package.locate_file(name))))

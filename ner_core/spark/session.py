@@ -18,7 +18,7 @@ from pyspark.sql import SparkSession
 
 from ner_core.errors import DataError, NerCoreError, UsageError
 from ner_core.settings import Settings, load
-from ner_core.spark import console, java, noise
+from ner_core.spark import console, java, noise, startup
 from ner_core.spark.shipping import ship_package
 
 _OUR_ERRORS = {error.__name__: error for error in (DataError, UsageError, NerCoreError)}
@@ -68,6 +68,7 @@ def _launch(job: str, settings: Settings) -> SparkSession:
     if conf.get("spark.master", "local").partition("[")[0] == "local":
         # Nothing outside this machine needs the driver's ports, and its host name may not resolve.
         conf.setIfMissing("spark.driver.host", "127.0.0.1")
+        conf.setIfMissing("spark.python.daemon.module", startup.__name__)
     if not conf.contains("spark.log.level"):
         console.quieten()
     with ThreadPoolExecutor(1) as meanwhile:

@@ -39,7 +39,7 @@ def ship(spark: SparkSession, path: str | Path) -> Shipped:
     path = Path(path).resolve()
     if path.parent == BUNDLED.resolve():
         return Shipped("bundled", path.name)
-    if _is_local(spark):
+    if is_local(spark):
         return Shipped("local", str(path))
     # Spark knows a file by its name alone, so two models called en.model need two names.
     status = path.stat()
@@ -63,7 +63,7 @@ def ship_package(spark: SparkSession) -> None:
     """Let executors import ner_core, bundled models included, whether or not they have it installed."""
     if PACKAGE.name in _sent_by(spark):
         return
-    if _is_local(spark):
+    if is_local(spark):
         environment = spark.sparkContext.environment
         if PACKAGE.parent.name not in ("site-packages", "dist-packages"):  # a clone
             environment["PYTHONPATH"] = ":".join(
@@ -117,5 +117,5 @@ def _is_connect(spark: SparkSession) -> bool:
     return type(spark).__module__.startswith("pyspark.sql.connect")
 
 
-def _is_local(spark: SparkSession) -> bool:
-    return not _is_connect(spark) and spark.sparkContext.master.partition("[")[0] == "local"
+def is_local(spark: SparkSession) -> bool:
+    return not _is_connect(spark) and str(spark.sparkContext.master).partition("[")[0] == "local"

@@ -43,7 +43,8 @@ class ShippedTagger(NamedTuple):
 def ship_tagger(spark: SparkSession, resources: Resources, options: TaggerOptions) -> ShippedTagger:
     ship_package(spark)
     models = tuple(ship(spark, path) for path in resources.models)
-    return ShippedTagger(models, resources.kb and ship(spark, resources.kb), resources.version, options)
+    kb = ship(spark, resources.kb) if resources.kb else None
+    return ShippedTagger(models, kb, resources.version, options)
 
 
 @functools.lru_cache(maxsize=2)

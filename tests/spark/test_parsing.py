@@ -56,7 +56,7 @@ def test_csv_as_people_save_it(content):
         '{"id": 1, "text": "Anna went home."}\n{"id": "2", "text": "Анна ушла."}\n',
         '\ufeff{"ID": 1, "Text": "Anna went home."}\r\n\r\n'
         '{"id": null, "text": " "}\r\n{"id": 2, "text": "Анна ушла."}',
-        '[{"id": 1, "text": "Anna went home."}, {"id": 2, "text": "Анна ушла."}]',
+        '[{"id": 1.0, "text": "Anna went home."}, {"id": 2, "text": "Анна ушла."}]',
         json.dumps([{"id": id, "text": text} for id, text in PLAIN], indent=2),
         "\n".join(json.dumps({"id": id, "text": text}, indent=2) for id, text in PLAIN),
     ],

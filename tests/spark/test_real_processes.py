@@ -99,6 +99,7 @@ def spark_daemon(folder, arguments, ready, **variables):
         "HOME": str(folder),
         "SPARK_HOME": str(SPARK_HOME),
         "SPARK_LOCAL_IP": LOOPBACK,
+        "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1",  # halves the start-up
         "SPARK_LOCAL_DIRS": str(folder),
         "NUMBA_CACHE_DIR": str(cache_folder()),  # only to save the time of compiling
     }

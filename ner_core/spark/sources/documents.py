@@ -155,8 +155,8 @@ def read_documents(
 
 
 def _format_of(file: Place) -> str:
-    name = file.name.lower()
-    plain = name.rpartition(".")[0] if name.endswith(COMPRESSIONS) else name
+    # Hadoop decompresses by a lower-case extension only.
+    plain = (file.name.rpartition(".")[0] if file.name.endswith(COMPRESSIONS) else file.name).lower()
     for format, extensions in FORMATS.items():
         if plain.endswith(extensions):
             return format

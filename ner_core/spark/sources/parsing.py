@@ -93,6 +93,8 @@ class Parser:
     def _row(self, path: str, record: Record, lines_before: int) -> Row:
         number, id, text, extras, problem = record
         data = status = None
+        if isinstance(id, float) and id.is_integer():  # pandas writes 7 so once any id is missing
+            id = int(id)
         if problem:
             status, problem = BROKEN_RECORD, f"{problem}: {text[:QUOTED_CHARS]}"
         elif text is not None:
@@ -101,7 +103,8 @@ class Parser:
             except UnicodeError:
                 status, problem = INVALID_UTF8, f"not valid {self.source.encoding} text. Check --encoding."
             if data and len(data) > MAX_DOCUMENT_BYTES:
-                data, status, problem = None, TOO_LONG, too_long(len(data))
+                status, problem = TOO_LONG, too_long(len(data))
+                data = None
         if id is None or id == "" or problem:
             place = self._name(path) + (f":{number + lines_before}" if number and self.whole else "")
             if id is None or id == "":

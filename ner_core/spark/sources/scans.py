@@ -9,6 +9,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, DataFrameReader, SparkSession
 from pyspark.sql.types import StructType
 
+from ner_core.spark.shipping import is_local
 from ner_core.spark.storage import PLAIN_LOCAL_FILES, Place
 
 Transform = Callable[[Iterable[pa.RecordBatch]], Iterator[pa.RecordBatch]]
@@ -38,8 +39,7 @@ def count_cores(spark: SparkSession) -> int:
     get = spark.sparkContext.getConf().get
     executors = get("spark.executor.instances") or get("spark.dynamicAllocation.maxExecutors") or 0
     asked = int(get("spark.cores.max") or int(executors) * int(get("spark.executor.cores") or 1))
-    local = spark.sparkContext.master.startswith("local")
-    return max(spark.sparkContext.defaultParallelism, 0 if local else asked)
+    return max(spark.sparkContext.defaultParallelism, 0 if is_local(spark) else asked)
 
 
 def count_tasks(size: int, cores: int) -> int:

@@ -1,7 +1,11 @@
 """Scans of JSON, CSV and text files. Spark reads and decompresses; `Parser` does the rest."""
 
+import bz2
+import gzip
 import io
+import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -17,6 +21,7 @@ from ner_core.spark.sources.parsing import Parser, kept_name, too_long
 from ner_core.spark.sources.records import Record, is_one_json_value, read_records, text_extras
 from ner_core.spark.sources.scans import FILE_COST, MB, SMALLEST_TASK, Scan, count_tasks, load, reader
 from ner_core.spark.storage import Entry, Place
+from ner_core.tables import SAMPLE_CHARS
 
 COMPRESSIONS = (".gz", ".bz2", ".deflate")
 USUAL_COMPRESSION = 3
@@ -50,27 +55,37 @@ def scan_textual(
 def _way_to_read(file: Entry, format: str, source: Source) -> str:
     if format == "text" and not source.lines:
         return "document"
-    if (
-        format != "json"
-        or file.size <= SMALLEST_TASK
-        or _is_compressed(file)
-        or "\n".encode(source.codec)[-2:-1] == b"\0"
-    ):
+    is_wide = "\n\n".encode(source.codec)[-2:] != b"\n\n"  # UTF-16 and the like
+    if format != "json" or _text_size(file) <= SMALLEST_TASK or is_wide:
         return "lines"
-    with file.place.open() as data:
-        head = data.read(MB).decode(source.codec, "replace")
+    head = _head(file).decode(source.codec, "replace")
     if is_one_json_value(head):
         return "array"
+    if _is_compressed(file):
+        return "lines"
     # Only lines that carry their own ids can be shared out, since nobody could number them.
     sample = io.StringIO(head.rpartition("\n")[0])
-    records = [r for r in read_records(sample, format, source, str(file.place), whole=True) if not r.problem]
-    return "split" if records and all(record.id is not None for record in records) else "lines"
+    records = [r for r in read_records(sample, format, source, str(file.place), whole=False) if not r.problem]
+    if records and all(record.id is not None for record in records):
+        # A field that is misnamed shows only in the whole file.
+        columns = zip(*((record.text, *record.extras) for record in records), strict=True)
+        if all(any(value is not None for value in column) for column in columns):
+            return "split"
+    return "lines"
+
+
+def _head(file: Entry) -> bytes:
+    """Nothing if the file is unreadable, which Spark will report."""
+    opener: Any = {"gz": gzip.open, "bz2": bz2.open}.get(file.place.name.rpartition(".")[2], nullcontext)
+    with suppress(OSError, EOFError, zlib.error), file.place.open() as stored, opener(stored) as data:
+        return data.read(SAMPLE_CHARS) + data.readline(MB)
+    return b""
 
 
 def _scan(
     spark: SparkSession, files: list[Entry], format: str, way: str, source: Source, root: Place, cores: int
 ) -> Scan:
-    sizes = [file.size * (USUAL_COMPRESSION if _is_compressed(file) else 1) for file in files]
+    sizes = list(map(_text_size, files))
     size = sum(sizes) + FILE_COST * len(files)
     task_bytes = (sum(file.size for file in files) + FILE_COST * len(files)) // count_tasks(
         size, cores
@@ -164,4 +179,8 @@ def document_schema(kept: Iterable[T.DataType]) -> T.StructType:
 
 
 def _is_compressed(file: Entry) -> bool:
-    return file.place.name.lower().endswith(COMPRESSIONS)
+    return file.place.name.endswith(COMPRESSIONS)
+
+
+def _text_size(file: Entry) -> int:
+    return file.size * (USUAL_COMPRESSION if _is_compressed(file) else 1)
