@@ -8,6 +8,7 @@ import click
 
 from ner_core.commands._options import Command, spark_options
 from ner_core.errors import UsageError
+from ner_core.schema import LANGUAGES
 from ner_core.settings import Settings
 
 SOURCES = ("aliases", "documents", "wikipedia", "wikidata", "crosswikis", "places")
@@ -43,13 +44,19 @@ def _paths(option: str, help: str) -> Callable[[Command], Command]:
     show_default=True,
     help="Let the bundled models give links their types and Russian dictionary forms.",
 )
+@click.option(
+    "--require-id",
+    type=click.Choice(LANGUAGES, case_sensitive=False),
+    multiple=True,
+    help="In text of this language, link no entity that is known only by a title.",
+)
 @_paths("--train-ranker", "Linked documents to train the knowledge base's own ranker on, out of fold.")
 @click.option("--ranker-output", metavar="FILE", help="Write that ranker here instead, to be bundled.")
 @spark_options
 def command(
     settings: Settings, output: str, train_ranker: tuple[str, ...], ranker_output: str | None, **options: Any
 ) -> None:
-    """Build a knowledge base for --kb. Sources may be repeated and mixed; each is a file, folder or glob."""
+    """Build a knowledge base for --kb. Sources may be repeated and mixed; each is a file or a folder."""
     if not any(options[source] for source in SOURCES):
         raise UsageError(f"Give at least one source: {', '.join(f'--{source}' for source in SOURCES)}.")
     if ranker_output and not train_ranker:

@@ -8,7 +8,7 @@ from ner_core.linking.knowledge_base import OTHER, PER, TABLE, TYPES, Tables
 from ner_core.linking.subjects import Names, Passage
 from ner_core.text.hashing import MISSING
 
-MIN_LINK_SCORE = 0.6
+MIN_LINK_SCORE = 0.5
 # Whoever lists a name in a table means it to be linked, so there no link starts this far behind, in log-odds.
 _TABLE_LEAD = 4.0
 _TYPES = len(TYPES)
@@ -39,7 +39,7 @@ def choose(
             for row in range(subject.row, subject.row + subject.rows):
                 total += 1 if row == best else np.exp(scored.logits[row] - scored.logits[best])
             scores[at] = 1 / total
-            if scores[at] * np.sqrt(trust) >= min_score:
+            if scores[at] * np.sqrt(trust) > min_score:
                 entities[at] = scored.support[best].entity
 
 
@@ -53,5 +53,7 @@ def _is_listed(tables: Tables, names: Names, subjects: np.ndarray, at: int, type
     type_fits = (
         type == OTHER or typed == 0 or (entity.types[PER] > 0 if type == PER else entity.types[PER] < 255)
     )
-    spelling_fits = type != PER or candidate.spellings & form.spelling == form.spelling
+    spelling_fits = type != PER or (
+        candidate.spellings & form.spelling == form.spelling and not subjects[at].shortened
+    )
     return candidate.sources & TABLE != 0 and type_fits and spelling_fits

@@ -6,8 +6,9 @@ import numpy as np
 
 from ner_core.compiled import hot_kernel, inline
 from ner_core.linking.knowledge_base import STATED, TITLE_WORDS, Tables
-from ner_core.linking.subjects import Names, Passage
-from ner_core.linking.titles import CLUES, clue_of, topic_words
+from ner_core.linking.subjects import Names, Passage, shortlisted
+from ner_core.linking.topics import CLUES, NO_TOPIC, TopicWords, clue_of, topic_words
+from ner_core.text.hashing import MISSING, find
 from ner_core.text.spelling import HAS_DIGIT
 
 SUPPORT = np.dtype(
@@ -20,22 +21,24 @@ SUPPORT = np.dtype(
         ("echoes", "<f4"),  # weight of other subjects' candidates whose titles have those words
         ("pages", "<f4"),  # weight of those linked by the same documents, summed over the documents
         ("best_page", "<f4"),  # the same, of the one that links most
+        ("same_topic", "<f4"),  # weight of those with its topic
         ("named_again", "<f4"),  # weight of the same entity as another subject's candidate
     ]
 )
 FULL_WEIGHT = 16
+_LAST_STAMP = 255
 
 
 class Workspace(NamedTuple):
-    """Tables of CLUES entries. Between documents both are all zero."""
+    """Tables of CLUES entries. Nothing in them carries over from one document to the next."""
 
-    present: np.ndarray  # bool: the document has a word with this clue
-    weights: np.ndarray  # int32: candidates' weights under their pages, title words and own numbers
-    topics: np.ndarray
+    stamps: np.ndarray  # uint8: the clues of the document's words hold the same number as entry 0
+    weights: np.ndarray  # int32: candidates' weights under their pages, title words, topics and own numbers
+    topics: TopicWords
 
     @classmethod
     def allocate(cls) -> "Workspace":
-        return cls(np.zeros(CLUES, np.bool_), np.zeros(CLUES, np.int32), topic_words())
+        return cls(np.zeros(CLUES, np.uint8), np.zeros(CLUES, np.int32), topic_words())
 
 
 @hot_kernel
@@ -48,17 +51,18 @@ def gather_support(
     stop: int,
     space: Workspace,
     support: np.ndarray,
-) -> tuple[bool, float]:
+) -> tuple[int, float]:
     """Fill in the rows of the subjects `first:stop`, which are one document's.
 
-    Returns whether it speaks of a sport, and the share of its tokens that are numbers.
+    Returns a bit for each topic that it has a word of, and the share of its tokens that are numbers.
     """
     doc = passage.doc[first]
     begin, end = passage.doc_tokens[doc], passage.doc_tokens[doc + 1]
-    is_sport, numbers = _mark_words(passage, begin, end, space)
+    topics, numbers = _mark_words(passage, begin, end, space)
     rows = support[subjects[first].row : subjects[stop - 1].row + subjects[stop - 1].rows]
     for at in range(first, stop):
-        _list_candidates(tables, subjects, at, support)
+        if subjects[at].rows:
+            _list_candidates(tables, subjects, at, support)
     _spread(tables, rows, space.weights, 1)
     for at in range(first, stop):
         if subjects[at].rows:
@@ -68,39 +72,41 @@ def gather_support(
                 _read(tables, names, subjects[at].mention, space, own, row)
             _spread(tables, own, space.weights, 1)
     _spread(tables, rows, space.weights, -1)
-    _unmark_words(passage, begin, end, space)
-    return is_sport, numbers / max(end - begin, 1)
+    return topics, numbers / max(end - begin, 1)
 
 
 @inline
-def _mark_words(passage: Passage, begin: int, end: int, space: Workspace) -> tuple[bool, int]:
-    numbers, is_sport = 0, False
+def _mark_words(passage: Passage, begin: int, end: int, space: Workspace) -> tuple[int, int]:
+    if space.stamps[0] == _LAST_STAMP:
+        for clue in range(CLUES):
+            space.stamps[clue] = 0
+    stamp = space.stamps[0] = space.stamps[0] + 1
+    numbers = topics = 0
     for token in range(np.uint64(begin), np.uint64(end)):
-        space.present[np.uint64(clue_of(passage.stems[np.uint32(passage.runs.word[token])]))] = True
+        stem = passage.stems[np.uint32(passage.runs.word[token])]
+        clue = np.uint64(clue_of(stem))
+        space.stamps[clue] = stamp
         numbers += passage.runs.flags[token] & HAS_DIGIT != 0
-    for i in range(len(space.topics)):
-        if space.present[np.uint64(space.topics[i, 0])]:
-            space.present[space.topics[i, 1]] = True
-            is_sport |= space.topics[i, 2] != 0
-    return is_sport, numbers
-
-
-@inline
-def _unmark_words(passage: Passage, begin: int, end: int, space: Workspace) -> None:
-    for token in range(np.uint64(begin), np.uint64(end)):
-        space.present[np.uint64(clue_of(passage.stems[np.uint32(passage.runs.word[token])]))] = False
-    for i in range(len(space.topics)):
-        space.present[np.uint64(space.topics[i, 1])] = False
+        topic = find(space.topics.table, stem) if space.topics.is_listed[clue] else MISSING
+        if topic != MISSING:
+            space.stamps[space.topics.clues[topic]] = stamp
+            topics |= 1 << topic
+    return topics, numbers
 
 
 @inline
 def _list_candidates(tables: Tables, subjects: np.ndarray, at: int, support: np.ndarray) -> None:
     subject = subjects[at]
-    for k in range(subject.rows):
-        row, index = support[subject.row + k], tables.names[subject.name].first + k
+    first, stop = tables.names[subject.name].first, tables.names[subject.name + 1].first
+    bit = 0
+    for row_at in range(subject.row, subject.row + subject.rows):
+        while subject.shortlist >> bit & 1 == 0:
+            bit += 1
+        row, index = support[row_at], shortlisted(first, stop, bit)
         candidate = tables.candidates[index]
         share = candidate.probability if candidate.sources & STATED else 0.5 / subject.rows
         row.candidate, row.entity, row.weight = index, candidate.entity, int(share * FULL_WEIGHT + 0.25)
+        bit += 1
 
 
 @hot_kernel
@@ -114,6 +120,7 @@ def _spread(tables: Tables, rows: np.ndarray, weights: np.ndarray, sign: int) ->
             for k in range(TITLE_WORDS):
                 weights[entity.title_words[k]] += weight
             weights[np.uint16(index)] += weight
+            weights[CLUES - 1 - entity.topic] += weight
 
 
 @inline
@@ -124,14 +131,15 @@ def _read(tables: Tables, names: Names, mention: int, space: Workspace, rows: np
     for k in range(TITLE_WORDS):
         clue = entity.title_words[k]
         if clue and not _has_word(names, mention, clue):
-            found += space.present[clue]
-            missing += not space.present[clue]
+            found += space.stamps[clue] == space.stamps[0]
+            missing += space.stamps[clue] != space.stamps[0]
             echoes += space.weights[clue]
     for page in range(entity.pages, tables.entities[row.entity + 1].pages):
         weight = space.weights[tables.pages[np.uint64(page)]]
         pages, best_page = pages + weight, max(best_page, weight)
     row.found, row.missing, row.echoes = found, missing, echoes / FULL_WEIGHT
     row.pages, row.best_page = pages / FULL_WEIGHT, best_page / FULL_WEIGHT
+    row.same_topic = (entity.topic != NO_TOPIC) * space.weights[CLUES - 1 - entity.topic] / FULL_WEIGHT
     row.named_again = space.weights[np.uint16(row.entity)] / FULL_WEIGHT
 
 

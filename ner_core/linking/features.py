@@ -12,8 +12,9 @@ from ner_core.linking.forms import NOT_CYRILLIC
 from ner_core.linking.knowledge_base import Tables
 from ner_core.linking.ranker import BLOCK, Ranker, score_block
 from ner_core.linking.subjects import Names, Passage
+from ner_core.linking.topics import SPORTS
 
-_OF_SUBJECT, _OF_ENTRY, _OF_CONTEXT = 22, 24, 10
+_OF_SUBJECT, _OF_ENTRY, _OF_CONTEXT = 22, 24, 14
 FEATURES = _OF_SUBJECT + _OF_ENTRY + _OF_CONTEXT
 
 
@@ -44,6 +45,7 @@ class _Rivals(NamedTuple):
     found: float
     pages: float
     team_found: float
+    on_topic: bool
 
 
 @hot_kernel
@@ -62,13 +64,15 @@ def score_candidates(
         while stop < len(subjects) and passage.doc[stop] == passage.doc[first]:
             stop, known = stop + 1, known + (subjects[stop].rows > 0)
         if known:
-            is_sport, numbers = gather_support(
+            topics, numbers = gather_support(
                 tables, names, passage, subjects, first, stop, space, scored.support
             )
-            document = (np.float32(is_sport), np.float32(min(4 * numbers, 1)), _level(known, 15))
+            document = (np.float32(topics & SPORTS != 0), np.float32(min(4 * numbers, 1)), _level(known, 15))
             for at in range(first, stop):
                 if subjects[at].rows:
-                    _describe_subject(tables, ranker, names, subjects, at, passage.type[at], document, scored)
+                    _describe_subject(
+                        tables, ranker, names, subjects, at, passage.type[at], document, topics, scored
+                    )
         first = stop
     _score_block_of(ranker, scored, len(scored.support))
 
@@ -82,14 +86,15 @@ def _describe_subject(
     at: int,
     type: int,
     document: tuple[np.float32, np.float32, np.float32],
+    topics: int,
     scored: Scored,
 ) -> None:
     subject = subjects[at]
     shared = _subject_features(tables, names, subjects, at, type) + document
-    rivals = _rivals(tables, scored.support, subject.row, subject.row + subject.rows)
+    rivals = _rivals(tables, scored.support, subject.row, subject.row + subject.rows, topics)
     for row in range(subject.row, subject.row + subject.rows):
         entry = _entry_features(tables, names, subjects, at, type, scored.support[row].candidate)
-        context = _context_features(tables, scored.support, row, rivals)
+        context = _context_features(tables, scored.support, row, rivals, topics)
         block = row // BLOCK if len(scored.features) > 1 else 0
         for f in range(_OF_SUBJECT):
             scored.features[block, f, row & BLOCK - 1] = shared[f]
@@ -175,24 +180,31 @@ def _entry_features(
 
 
 @inline
-def _rivals(tables: Tables, support: np.ndarray, first: int, stop: int) -> _Rivals:
+def _rivals(tables: Tables, support: np.ndarray, first: int, stop: int, topics: int) -> _Rivals:
     popularity = found = pages = team_found = 0.0
+    on_topic = 0
     for at in range(first, stop):
         row = support[at]
         entity = tables.entities[row.entity]
         popularity += entity.popularity + 1
         found, pages = max(found, row.found / (1 + row.missing)), max(pages, row.best_page)
+        on_topic |= topics & SPORTS & 1 << entity.topic
         if entity.marks & kb.NATIONAL_TEAM:
             team_found = max(team_found, row.found / (1 + row.missing))
-    return _Rivals(popularity, found, pages, team_found)
+    return _Rivals(popularity, found, pages, team_found, on_topic != 0)
 
 
 @inline
 def _context_features(
-    tables: Tables, support: np.ndarray, at: int, rivals: _Rivals
+    tables: Tables, support: np.ndarray, at: int, rivals: _Rivals, topics: int
 ) -> tuple[np.float32, ...]:
     row = support[at]
+    topic = 1 << tables.entities[row.entity].topic
     return (
+        np.float32(topic & topics != 0),
+        np.float32(topic & ~topics & SPORTS != 0),
+        np.float32(rivals.on_topic),
+        _level(row.same_topic, 3),
         np.float32((tables.entities[row.entity].popularity + 1) / rivals.popularity),
         _level(row.found, 1),
         _level(row.missing, 1),

@@ -36,13 +36,15 @@ IN_LOWER_CASE, IN_MIXED_CASE, IN_CAPITALS = 1 << 13, 1 << 14, 1 << 15
 QUALIFIED = 1  # it needs brackets or a comma, so the plain name means something else first
 NATIONAL_TEAM = 2
 DATED = 4  # it holds a number, as a season or one year's event does
+TITLE_ONLY = 8  # its id is made from it
 
 FOLDS = 8
 EVERY_FOLD = (1 << FOLDS) - 1
 TITLE_WORDS = 4
-MAX_GUESSES = 6  # for one name
+MAX_GUESSES = 10  # for one name
 MAX_PAGES = 16  # for one entity
 MAX_ID_CHARS = 1000
+TEXT_PADDING = 16  # bytes after the last string, so that strings can be copied this many at a time
 
 NAME = np.dtype(
     [
@@ -73,11 +75,13 @@ ENTITY = np.dtype(
         ("id_bytes", "<u2"),
         ("freebase_bytes", "u1"),
         ("marks", "u1"),
+        ("topic", "u1"),  # of most documents that link it; see topics.py
         ("types", "u1", len(TYPES)),  # shares of 255, all 0 where unknown
     ]
 )
 # An entity with no id of its own is "enwiki:Title" or "ruwiki:Title", and its name is not stored again.
 TITLE_ID_INFIX = "wiki:"
+TITLE_ID = f"^(en|ru){TITLE_ID_INFIX}"
 TITLE_ID_PREFIX_BYTES = len("en" + TITLE_ID_INFIX)
 
 

@@ -30,7 +30,7 @@ _DOCUMENTS_A_BATCH = 1000
 
 
 class Examples(NamedTuple):
-    """Subject s has `sizes[s]` rows in turn. `right` is the share of its mentions for which a row is right."""
+    """Subject s has `sizes[s]` rows. `right` is the share of its mentions for which a row is right."""
 
     features: np.ndarray
     right: np.ndarray

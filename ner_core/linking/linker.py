@@ -13,7 +13,14 @@ from ner_core.linking.context import Workspace
 from ner_core.linking.directory import find_names
 from ner_core.linking.features import Scored, score_candidates
 from ner_core.linking.forms import Runs, forms_of
-from ner_core.linking.knowledge_base import OTHER, STATED, TYPE_OF, KnowledgeBase, read_knowledge_base
+from ner_core.linking.knowledge_base import (
+    OTHER,
+    STATED,
+    TITLE_ONLY,
+    TYPE_OF,
+    KnowledgeBase,
+    read_knowledge_base,
+)
 from ner_core.linking.ranker import DEFAULT_RANKER, Ranker, read_ranker
 from ner_core.linking.subjects import Names, Passage, find_subjects
 from ner_core.text import Mentions, Tokenizer, Tokens
@@ -53,6 +60,7 @@ class Linker:
         self.tables = kb.tables
         self.min_score = MIN_LINK_SCORE
         self._ranker = Ranker(**kb.ranker) if kb.ranker else read_ranker(DEFAULT_RANKER)
+        self._needing_ids = kb.manifest["recipe"].get("require_id", ())
         self._by_prior = ranker == "prior"
         self._limit = _ALL if max_candidates is None else min(max_candidates, _ALL)
         self._tokenizer = tokenizer
@@ -73,6 +81,8 @@ class Linker:
         """With `named`, each candidate also has its entity's `name`."""
         names, passage = self.read(tokens, mentions, types, lang, normals, heads)
         entities, scores = self._most_frequent(names) if self._by_prior else self._ranked(names, passage)
+        if lang in self._needing_ids:
+            entities[self.tables.entities["marks"][entities] & TITLE_ONLY != 0] = MISSING
         return Links(
             columns.entity_strings(self.tables, entities, columns.ID),
             columns.with_nulls(number_array(scores), entities != MISSING),

@@ -12,7 +12,10 @@ from ner_core.linking.knowledge_base import (
     MAX_GUESSES,
     NAME,
     STATED,
+    TEXT_PADDING,
+    TITLE_ID,
     TITLE_ID_PREFIX_BYTES,
+    TITLE_ONLY,
     TYPES,
     Tables,
 )
@@ -28,14 +31,14 @@ def pack(candidates: pa.Table, entities: pa.Table, pages: pa.Table) -> Tables:
     candidates: key, entity, count, sources, spellings, words, first_word, folds. One whose entity is
         not in `entities` counts towards its name's total and is left out.
     entities: entity, id, name, freebase_id, popularity, VOTE_COLUMNS
-    pages: entity, page
+    pages: entity, page, topic
     """
     entities = entities.sort_by([("popularity", "descending"), ("entity", "ascending")])
-    entity_rows, text = _pack_entities(entities)
     hashes = entities["entity"].combine_chunks()
-    owners, page = _positions(pages["entity"], hashes), pages["page"].to_numpy()
-    owners, page = owners[owners >= 0], page[owners >= 0]
-    entity_rows["pages"][1:] = np.cumsum(np.bincount(owners, minlength=len(entities)))
+    owners = _positions(pages["entity"], hashes)
+    page, topic = (pages[column].to_numpy()[owners >= 0] for column in ("page", "topic"))
+    owners = owners[owners >= 0]
+    entity_rows, text = _pack_entities(entities, owners, topic)
     names, candidate_rows = _pack_names(candidates, _positions(candidates["entity"], hashes), entity_rows)
     page_hashes = page[np.lexsort((page, owners))].astype(np.uint16)
     return Tables(bucket_starts(names["key"][:-1]), names, candidate_rows, entity_rows, page_hashes, text)
@@ -45,9 +48,11 @@ def _positions(column: pa.ChunkedArray, hashes: pa.Array) -> np.ndarray:
     return pc.index_in(column, hashes).fill_null(-1).to_numpy()
 
 
-def _pack_entities(entities: pa.Table) -> tuple[np.ndarray, np.ndarray]:
+def _pack_entities(
+    entities: pa.Table, page_owners: np.ndarray, page_topics: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     freebase_id, id, name = (
-        entities[column].fill_null("").cast(pa.large_string()) for column in ("freebase_id", "id", "name")
+        entities[column].cast(pa.large_string()).fill_null("") for column in ("freebase_id", "id", "name")
     )
     nothing = pa.scalar("", pa.large_string())
     id_ending = pc.binary_slice(id.cast(pa.large_binary()), TITLE_ID_PREFIX_BYTES, _MAX_TEXT_BYTES)
@@ -66,8 +71,15 @@ def _pack_entities(entities: pa.Table) -> tuple[np.ndarray, np.ndarray]:
     rows["popularity"] = entities["popularity"].to_numpy()
     votes = np.stack([entities[column].to_numpy().astype(np.float32) for column in VOTE_COLUMNS], axis=1)
     rows["types"] = np.ceil(255 * (votes / np.maximum(votes.sum(axis=1, keepdims=True), 1)))
+    rows["marks"][pc.match_substring_regex(id, TITLE_ID).to_numpy()] = TITLE_ONLY
+    page_counts = np.bincount(page_owners, minlength=len(rows))
+    closed["pages"][1:] = np.cumsum(page_counts)
+    for topic in np.unique(page_topics):
+        rows["topic"][
+            2 * np.bincount(page_owners[page_topics == topic], minlength=len(rows)) > page_counts
+        ] = topic
     describe_titles(name, rows)
-    return closed, np.frombuffer(text, np.uint8, starts[-1])
+    return closed, np.pad(np.frombuffer(text, np.uint8, starts[-1]), (0, TEXT_PADDING))
 
 
 def _pack_names(table: pa.Table, entity: np.ndarray, entities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

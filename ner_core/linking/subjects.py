@@ -8,13 +8,26 @@ import numpy as np
 from ner_core.compiled import hot_kernel, inline
 from ner_core.linking.directory import find_name
 from ner_core.linking.forms import NOT_CYRILLIC, Runs, stems_of
-from ner_core.linking.knowledge_base import PER, STATED, Tables
+from ner_core.linking.knowledge_base import (
+    ACRONYM,
+    ADJECTIVE,
+    MAX_GUESSES,
+    PART,
+    PER,
+    SOUND,
+    STATED,
+    SURNAME,
+    Tables,
+)
 from ner_core.linking.sounds import NO_SOUND, sound_key
 from ner_core.text.hashing import MISSING, build_table, find, mix
 from ner_core.text.name_keys import EMPTY_NAME, IGNORED_IN_NAMES, extend_key
 from ner_core.text.spelling import HAS_DIGIT
 
-MAX_RANKED = 12  # of a name's candidates, the likeliest first
+_MAX_STATED, _ALWAYS_RANKED = 12, 3  # of a name's candidates, the likeliest first
+_MAX_RANKED = _MAX_STATED + MAX_GUESSES
+_MIN_PRIOR = 0.01
+_GUESSES_FOR = SOUND | np.array([SURNAME | PART, PART | ACRONYM, PART, ADJECTIVE, 0])  # by type
 
 SUBJECT = np.dtype(
     [
@@ -22,6 +35,7 @@ SUBJECT = np.dtype(
         ("mention", "<i4"),  # the one whose form found it
         ("row", "<i4"),  # its candidates are the ranker's rows `row:row + rows`
         ("rows", "<i4"),
+        ("shortlist", "<i4"),  # a bit for each of the name's candidates that has a row
         ("mentions", "<i4"),
         ("in_brackets", "<i4"),  # how many of its mentions stand so
         ("before_number", "<i4"),
@@ -91,6 +105,7 @@ def _find_subjects(
         if (
             other != subject.name
             and names.forms[mention].words > 1
+            and names.forms[mention].first_word == names.forms[head].first_word
             and _standing(tables, other) > _standing(tables, subject.name)
         ):
             subject.name, subject.mention, subject.shortened = other, mention, True
@@ -102,11 +117,34 @@ def _find_subjects(
             _try_other_forms(tables, names, listed, subjects, head, passage.type[head])
         subject.row = rows
         if subject.mentions and subject.name != MISSING:
-            subject.rows = min(
-                tables.names[subject.name + 1].first - tables.names[subject.name].first, MAX_RANKED
-            )
+            _shortlist(tables, subjects, head, passage.type[head])
             rows += subject.rows
     return rows
+
+
+@inline
+def shortlisted(first: int, stop: int, bit: int) -> int:
+    """The candidate that a bit of `shortlist` stands for. A long run loses its middle: guesses come last."""
+    return (
+        np.int64(first)
+        + bit
+        + (max(np.int64(stop) - np.int64(first) - _MAX_RANKED, 0) if bit >= _MAX_STATED else 0)
+    )
+
+
+@inline
+def _shortlist(tables: Tables, subjects: np.ndarray, head: int, type: int) -> None:
+    """Keep the candidates that have a chance: not the very rare, nor guesses of the wrong kind."""
+    subject = subjects[head]
+    first, stop = tables.names[subject.name].first, tables.names[subject.name + 1].first
+    for k in range(min(stop - first, _MAX_RANKED)):
+        candidate = tables.candidates[shortlisted(first, stop, k)]
+        is_likely = candidate.sources & STATED != 0 and (
+            k < _ALWAYS_RANKED or candidate.probability >= _MIN_PRIOR
+        )
+        if is_likely or candidate.sources & _GUESSES_FOR[type]:
+            subject.shortlist |= 1 << k
+            subject.rows += 1
 
 
 @inline
@@ -148,7 +186,7 @@ def _try_other_forms(
 
 @inline
 def _given_and_family(tables: Tables, names: Names, mention: int) -> int:
-    """The name without its middle words, or with the family name moved from the front."""
+    """The name without its middle words, or with a Russian family name moved from the front."""
     runs, first, last = names.runs, names.runs.first[mention], names.runs.stop[mention] - 1
     if (runs.flags[first] | runs.flags[first + 1] | runs.flags[last]) & IGNORED_IN_NAMES:
         return MISSING
@@ -160,7 +198,7 @@ def _given_and_family(tables: Tables, names: Names, mention: int) -> int:
     name = MISSING
     if last - first > 1:
         name = find_name(tables.buckets, tables.names, mix(mix(EMPTY_NAME, one), end))
-    if name == MISSING:
+    if name == MISSING and names.forms[mention].spelling != NOT_CYRILLIC:
         name = find_name(tables.buckets, tables.names, mix(mix(EMPTY_NAME, two), one))
     return name
 

@@ -27,6 +27,7 @@ class Evidence(NamedTuple):
     label: str | None = None  # a name to show where there is no title
     freebase_id: str | None = None
     page: int | None = None  # the key of the document that holds the link
+    topic: int = 0  # of that document
 
 
 EVIDENCE = pa.schema(
@@ -41,6 +42,7 @@ EVIDENCE = pa.schema(
         ("label", pa.string()),
         ("freebase_id", pa.string()),
         ("page", pa.int64()),
+        ("topic", pa.int32()),
     ]
 )
 

@@ -20,7 +20,10 @@ MIN_POPULATION = 50_000
 LARGE_CITY = 500_000
 PEOPLE_A_LINK = 500_000  # puts a place's popularity on the scale of a small collection's link counts
 _RUSSIAN = re.compile(r"[А-ЯЁ][А-яЁё -]{2,}")
-_US_TITLES = {
+_COUNTRIES_WITH_ENGLISH_REGIONS = ("US", "CA", "AU")
+_REGION_TITLES = {
+    "District of Columbia": "Washington, D.C.",
+    "Victoria": "Victoria (Australia)",
     "Georgia": "Georgia (U.S. state)",
     "Washington": "Washington (state)",
     "New York": "New York (state)",
@@ -54,12 +57,12 @@ def _countries() -> Iterator[_Place]:
 
 def _regions() -> Iterator[_Place]:
     translate = gettext.translation("iso3166-2", pycountry.LOCALES_DIR, languages=["ru"]).gettext
-    for region in sorted(
-        pycountry.subdivisions, key=lambda region: (region.country_code != "US", region.code)
-    ):
-        if _RUSSIAN.fullmatch(russian := translate(region.name)):
-            title = _US_TITLES.get(region.name, region.name) if region.country_code == "US" else region.name
-            yield _Place(title, [russian], popularity=1)
+    for country in _COUNTRIES_WITH_ENGLISH_REGIONS:
+        for region in sorted(
+            pycountry.subdivisions.get(country_code=country), key=lambda region: region.code
+        ):
+            if _RUSSIAN.fullmatch(russian := translate(region.name)):
+                yield _Place(_REGION_TITLES.get(region.name, region.name), [russian], popularity=1)
 
 
 def _cities() -> Iterator[_Place]:

@@ -30,8 +30,15 @@ IMPLIED = pa.schema(
     ]
 )
 MIN_LINKS_FOR_ADJECTIVES = 5
+MIN_LINKS_FOR_INITIALS = 2
 
-
+# For entities that no source gives a type.
+TYPE_BY_TITLE = {
+    PER: r"\(.*(born \d+|player|er|ian|ist|actor|actress)\)$",
+    ORG: r"\b(F\.?C|A\.F\.C|S\.?C|FK|Inc|Corporation|Company|Party|University|Bank|Airlines|band|company)\b",
+    LOC: r"^[^(]*, [A-Z][^(]*$|\b(County|River|Province|District|Island|Stadium|Airport)$",
+    MISC: r"(film|album|song|series|novel|game)\)$|^\d{4}\b",
+}
 _QUALIFIER = re.compile(r"\s*\([^()]*\)$")
 _RUSSIAN_PERSON = re.compile(r"([А-ЯЁ][\w-]+), ([А-ЯЁ][\w-]+)((?: [А-ЯЁ][\w-]+)*)")
 _LEGAL_FORM = re.compile(r",? (Inc|Corp|Corporation|Company|Co|Ltd|Limited|plc|Group|Holdings|AG|S\.A)\.?$")
@@ -53,6 +60,9 @@ def implied_names(entities: pa.RecordBatch) -> pa.RecordBatch:
             names.update(stated, guessed_variants(title, type))
             if needs_sound:
                 names.add((stated[-1][0], SOUND))
+            if type == PER and popularity >= MIN_LINKS_FOR_INITIALS:
+                given, _, family = stated[-1][0].partition(" ")
+                names.update([(f"{given[:1]}. {family}", PART)] if family else [])
             if type == LOC and popularity >= MIN_LINKS_FOR_ADJECTIVES:
                 names.update((adjective, ADJECTIVE) for adjective in _adjectives(stated[-1][0]))
         rows += [(name, source, entity, 0.0, folds) for name, source in names]
@@ -82,22 +92,25 @@ def guessed_variants(title: str, type: int | None) -> Iterator[tuple[str, int]]:
     if type in (LOC, MISC) or not name[:1].isalpha():
         return
     if type != ORG:
-        yield from _short_personal_names(name)
+        yield from _short_personal_names(name, type)
     if type != PER:
         yield from _short_organisation_names(name, type)
 
 
-def _short_personal_names(name: str) -> Iterator[tuple[str, int]]:
+def _short_personal_names(name: str, type: int | None) -> Iterator[tuple[str, int]]:
     if person := _RUSSIAN_PERSON.fullmatch(name):
         yield person[1], SURNAME
         return
     words = _GENERATION.sub("", name).split()
-    if 2 <= len(words) <= 4 and words[-1].istitle() and "," not in name:
-        yield words[-1], SURNAME
-        if len(words) > 2 and words[-2].islower():
-            yield " ".join(words[-2:]), SURNAME
-        elif len(words) == 3:
-            yield f"{words[0]} {words[2]}", PART
+    if not 2 <= len(words) <= 4 or "," in name or not words[-1][0].isupper():
+        return
+    if type is None and not (len(words) == 2 and name.istitle()):
+        return
+    yield words[-1], SURNAME
+    if len(words) > 2 and words[-2].islower():
+        yield " ".join(words[-2:]), SURNAME
+    elif len(words) == 3:
+        yield f"{words[0]} {words[2]}", PART
 
 
 def _short_organisation_names(name: str, type: int | None) -> Iterator[tuple[str, int]]:
@@ -105,8 +118,8 @@ def _short_organisation_names(name: str, type: int | None) -> Iterator[tuple[str
     words = core.split()
     if core != name and words:
         yield core, PART
-    if type != ORG and core == name:
-        return
+    if type != ORG and core == name and not (len(words) in (2, 3) and name.istitle() and name.endswith("s")):
+        return  # of an unknown type, only a name like Boston Bruins is likely to be a team's
     for length in range(1, min(len(words), 3)):
         if all(word[0].isupper() for word in words[: length + 1]):
             yield " ".join(words[:length]), PART

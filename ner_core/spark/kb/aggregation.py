@@ -11,7 +11,7 @@ from ner_core.linking.knowledge_base import EVERY_FOLD, FOLDS, MAX_PAGES, PER, T
 from ner_core.linking.packing import VOTE_COLUMNS
 from ner_core.linking.sources.evidence import DISAMBIGUATION, MAPPING
 from ner_core.linking.sources.keying import key_names
-from ner_core.linking.sources.variants import IMPLIED, implied_names
+from ner_core.linking.sources.variants import IMPLIED, TYPE_BY_TITLE, implied_names
 from ner_core.spark.kb.identity import WIKIDATA_ID
 
 _KEYED = (
@@ -40,7 +40,9 @@ def entities_of(evidence: DataFrame, min_count: float) -> DataFrame:
     )
     is_full_name = (F.col(VOTE_COLUMNS[PER]) > 0) & F.col("name").contains(" ")
     weight = F.col("weight") * F.when(is_full_name, _FULL_NAME_BONUS).otherwise(1)
-    merit = F.struct(F.col("name").isNotNull(), "rank", weight, F.length("name"), "name")
+    merit = F.struct(
+        F.col("name").isNotNull(), "rank", weight, ~F.col("name").rlike("[А-я]"), F.length("name"), "name"
+    )
     entities = names.groupBy("id").agg(
         F.coalesce(F.max(merit)["name"], "id").alias("name"),
         F.collect_set(F.when(F.col("rank") >= 4, F.col("name"))).alias("titles"),
@@ -52,15 +54,25 @@ def entities_of(evidence: DataFrame, min_count: float) -> DataFrame:
         F.bool_or("in_russian").alias("in_russian"),
     )
     most_votes = F.greatest(*VOTE_COLUMNS)
+    by_title = {
+        VOTE_COLUMNS[type]: F.when(
+            (most_votes == 0) & (F.size("titles") > 0), F.col("name").rlike(pattern).cast("long")
+        ).otherwise(F.col(VOTE_COLUMNS[type]))
+        for type, pattern in TYPE_BY_TITLE.items()
+    }
     type = F.when(most_votes > 0, F.array_position(F.array(*VOTE_COLUMNS), most_votes) - 1)
     kept = (F.col("folds") != 0) & ~F.col("is_list") & (F.col("popularity") >= min_count)
-    return entities.where(kept).select(
-        _entity(),
-        *("id", "name", "titles", "freebase_id", "popularity", "folds", *VOTE_COLUMNS),
-        type.cast("int").alias("type"),
-        (~F.col("in_russian") & F.col("id").rlike(WIKIDATA_ID) & (type < len(TYPES) - 1)).alias(
-            "needs_sound"
-        ),
+    return (
+        entities.where(kept)
+        .withColumns(by_title)
+        .select(
+            _entity(),
+            *("id", "name", "titles", "freebase_id", "popularity", "folds", *VOTE_COLUMNS),
+            type.cast("int").alias("type"),
+            (~F.col("in_russian") & F.col("id").rlike(WIKIDATA_ID) & (type < len(TYPES) - 1)).alias(
+                "needs_sound"
+            ),
+        )
     )
 
 
@@ -91,7 +103,7 @@ def candidates_of(evidence: DataFrame, entities: DataFrame) -> DataFrame:
 
 def pages_of(evidence: DataFrame) -> DataFrame:
     """For each entity, the documents with the lowest keys among those that link it: a MinHash sample."""
-    links = evidence.dropna(subset="page").select(_entity(), "page").repartition("entity").distinct()
+    links = evidence.dropna(subset="page").select(_entity(), "page", "topic").repartition("entity").distinct()
     place = F.row_number().over(Window.partitionBy("entity").orderBy("page"))
     return links.withColumn("place", place).where(F.col("place") <= MAX_PAGES).drop("place")
 

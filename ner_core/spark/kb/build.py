@@ -40,6 +40,7 @@ class Recipe:
     names_only: bool = False
     min_count: float = 0
     tagger: bool = True
+    require_id: Sequence[str] = ()
 
     def describe(self) -> dict[str, object]:
         """For the manifest. Folders are left out: they differ between machines and may be private."""
@@ -107,7 +108,7 @@ class Builder:
         if files := [file for path in recipe.crosswikis for file in list_files(spark, path)]:
             frames.append(dumps.read_crosswikis(spark, files))
         if self._pages:
-            frames.append(documents.link_evidence(self._pages, tag=recipe.tagger))
+            frames.append(documents.evidence_of(self._pages, tag=recipe.tagger))
         if recipe.places:
             from ner_core.linking.sources.places import read_places  # its packages are an extra
 
@@ -130,8 +131,9 @@ class Builder:
             return evidence
         if self._recipe.wikipedia:
             evidence = identity.follow_redirects(evidence)
-        evidence = self._load(self._save(identity.identify_titles(evidence)))
-        return identity.merge_twins(evidence, self._load(self._save(identity.find_twins(evidence))))
+        evidence = self._keep(identity.identify_titles(evidence))
+        twins = identity.find_twins(self._keep(identity.claims_of(evidence)))
+        return self._keep(identity.merge_twins(evidence, self._keep(twins)))
 
     def _count_links(self, pages: DataFrame, tables: Tables) -> pa.Table:
         names_alone = Tables(tables.buckets, tables.names, *(table[:0] for table in tables[2:]))
@@ -148,6 +150,9 @@ class Builder:
 
     def _load(self, *saved: _Saved) -> DataFrame:
         return self._spark.read.schema(saved[0].schema).parquet(*(each.folder.uri for each in saved))
+
+    def _keep(self, frame: DataFrame) -> DataFrame:
+        return self._load(self._save(frame))
 
     def _collect(self, frame: DataFrame) -> pa.Table:
         return self._fetch(self._save(frame), frame.columns)

@@ -1,7 +1,7 @@
 """Linked documents: reading labelled files, turning links into evidence, and counting link probabilities."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice, repeat
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -14,8 +14,8 @@ from ner_core.corpora import read_labelled
 from ner_core.errors import DataError
 from ner_core.linking.knowledge_base import read_knowledge_base
 from ner_core.linking.link_counts import count_links
-from ner_core.linking.sources.evidence import EVIDENCE, PAGE, to_batch
-from ner_core.linking.sources.links import found_names, labelled_pages, page_evidence
+from ner_core.linking.sources.evidence import PAGE, to_batch
+from ner_core.linking.sources.links import labelled_pages, link_evidence
 from ner_core.spark import storage
 from ner_core.spark.kb.inputs import EVIDENCE_TYPE
 from ner_core.spark.shipping import Shipped
@@ -40,15 +40,11 @@ def write_labelled(spark: SparkSession, path: str, encoding: str, folder: Place,
     return np.array(keys, np.int64)
 
 
-def link_evidence(pages: DataFrame, *, tag: bool) -> DataFrame:
+def evidence_of(pages: DataFrame, *, tag: bool) -> DataFrame:
     def convert(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         tagger = ner_core.Tagger(kb="none") if tag else None
         for batch in batches:
-            found = found_names(tagger.tag_batch(batch["text"])["entities"]) if tagger else repeat({})
-            rows = (
-                row for page in zip(batch.to_pylist(), found, strict=False) for row in page_evidence(*page)
-            )
-            yield to_batch(rows, EVIDENCE)
+            yield link_evidence(batch, tagger.tag_batch(batch["text"])["entities"] if tagger else None)
 
     return pages.mapInArrow(convert, EVIDENCE_TYPE)
 

@@ -3,11 +3,10 @@
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
-from ner_core.linking.knowledge_base import SYNONYM, TABLE, TITLE_ID_INFIX, TRANSLATION
+from ner_core.linking.knowledge_base import SYNONYM, TABLE, TITLE_ID, TITLE_ID_INFIX, TRANSLATION
 from ner_core.linking.sources.evidence import REDIRECT
 
 WIKIDATA_ID = r"^Q\d+$"
-TITLE_ID = f"^(en|ru){TITLE_ID_INFIX}"
 _RUSSIAN_PERSON = r"^(\p{Lu}[\p{L}-]+), (\p{Lu}[\p{L}-]+)( \p{Lu}[\p{L}-]+)*$"
 DOMINANT_SHARE = 2 / 3
 
@@ -43,15 +42,15 @@ def identify_titles(evidence: DataFrame) -> DataFrame:
     )
 
 
-def find_twins(evidence: DataFrame) -> DataFrame:
+def find_twins(claims: DataFrame) -> DataFrame:
     """id, twin: entities known only by a title, and the better-known entity that each of them is.
 
     Sources often share no key: one has a Russian title, another a Wikidata id with the same name.
     Two are taken for one only if the name clearly belongs to the twin, their types agree, and the
     twin has no title of its own in that language.
     """
-    claims = _claims(evidence)
     level = Window.partitionBy("name", "level")
+    claims = claims.repartition("name")
     leaders = (
         claims.withColumn("share", F.col("weight") / F.sum("weight").over(level))
         .withColumn("top", F.min("level").over(Window.partitionBy("name")))
@@ -71,17 +70,18 @@ def find_twins(evidence: DataFrame) -> DataFrame:
         .where(~F.arrays_overlap("langs", "twin_langs") & types_agree)
     )
     pairs = _best(pairs, ["id"], F.desc("twin_weight"), F.asc("twin"))
-    pairs = _best(pairs, ["twin", "level"], F.desc("links"), F.asc("id")).select("id", "twin")
-    onward = pairs.select(F.col("id").alias("twin"), F.col("twin").alias("last"))
-    return pairs.join(onward, "twin", how="left").select("id", F.coalesce("last", "twin").alias("twin"))
+    return _best(pairs, ["twin", "level"], F.desc("links"), F.asc("id")).select("id", "twin")
 
 
 def merge_twins(evidence: DataFrame, twins: DataFrame) -> DataFrame:
+    # A Russian title may be the twin of an English one, and that of a Wikidata id.
+    onward = twins.select(F.col("id").alias("twin"), F.col("twin").alias("last"))
+    twins = twins.join(onward, "twin", how="left").select("id", F.coalesce("last", "twin").alias("twin"))
     merged = evidence.join(twins, "id", how="left").withColumn("id", F.coalesce("twin", "id"))
     return merged.select(evidence.columns)
 
 
-def _claims(evidence: DataFrame) -> DataFrame:
+def claims_of(evidence: DataFrame) -> DataFrame:
     """name, id, weight, level (0 for a Wikidata id, 1 for an English title, 2 for a Russian one), and the
     entity's langs, type and links."""
     evidence = evidence.where(F.col("id").rlike(f"{WIKIDATA_ID}|{TITLE_ID}"))

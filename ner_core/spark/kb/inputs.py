@@ -12,7 +12,7 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from ner_core.errors import DataError
 from ner_core.linking.sources.evidence import EVIDENCE, PAGE, Evidence, cut_short
 from ner_core.spark import storage
-from ner_core.spark.sources.scans import FILE_COST, SMALLEST_TASK, count_cores, count_tasks, reader
+from ner_core.spark.sources.scans import FILE_COST, SMALLEST_TASK, count_cores, count_tasks, load, reader
 from ner_core.spark.storage import Entry
 
 EVIDENCE_TYPE, PAGE_TYPE = from_arrow_schema(EVIDENCE), from_arrow_schema(PAGE)
@@ -52,7 +52,7 @@ def read_pieces(spark: SparkSession, files: Sequence[Entry], separator: str = "\
     scanner = reader(
         spark, task_bytes=max(size // tasks + FILE_COST, SMALLEST_TASK // 8), file_cost=FILE_COST
     )
-    pieces = scanner.text([file.place.uri for file in files], lineSep=separator)
+    pieces = load(scanner.option("lineSep", separator), [file.place for file in files], "text")
     return pieces.select(
         F.col("_metadata.file_path").alias("file"), F.make_valid_utf8("value").alias("value")
     )
