@@ -1,7 +1,7 @@
 """Time a Spark job less its start-up, in a process of its own, so that no cache has seen the text.
 
-The process runs the job on ten documents, which starts the JVM and the workers and loads the
-models; then on ten again, for the cost that every run has; then on the corpus.
+The process starts the JVM and a worker on each core, runs the job on ten documents for the cost that
+every run has, and then runs it on the corpus.
 """
 
 import json
@@ -71,11 +71,22 @@ def _measure(job: str, small: str, large: str, *options: str) -> Timing:
 
     seconds = []
     with tempfile.TemporaryDirectory() as scratch, start("benchmark") as spark, redirect_stdout(sys.stderr):
+        _start_workers(spark)
         for number, source in enumerate([*[small] * SMALL_RUNS, large]):
             began = time.perf_counter()
             JOBS[job](spark, source, f"{scratch}/{number}", list(options))
             seconds.append(time.perf_counter() - began)
         return Timing(min(seconds[:-1]), seconds[-1], _peak_of_workers())
+
+
+def _start_workers(spark: "SparkSession") -> None:
+    """Ten documents are one task, which would leave the other workers to start inside the timed run."""
+    from pyspark.sql.functions import lit
+
+    from ner_core.spark import annotate
+
+    rows = spark.range(len(cores()), numPartitions=len(cores()))
+    annotate(rows.select(lit("Helen Carter flew to London.").alias("text"))).collect()
 
 
 def _peak_of_workers() -> int:
