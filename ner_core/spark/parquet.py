@@ -18,7 +18,8 @@ from pyspark.sql import DataFrame
 from pyspark.sql import types as T
 from pyspark.sql.pandas.types import to_arrow_schema
 
-from ner_core.spark.storage import PLAIN_LOCAL_FILES, Entry, Place
+from ner_core.spark.places import Entry, Place
+from ner_core.spark.storage import PLAIN_LOCAL_FILES
 
 ENCODED = T.StructType([T.StructField("bytes", T.BinaryType())])
 ROW_GROUP_BYTES = 32 * 2**20  # in memory

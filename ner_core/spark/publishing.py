@@ -17,8 +17,9 @@ from pyspark.sql.types import StructType
 from ner_core import __version__, store
 from ner_core.errors import UsageError
 from ner_core.spark import staging, storage
+from ner_core.spark.hadoop import HadoopPlace
+from ner_core.spark.places import Place
 from ner_core.spark.shipping import code_digest
-from ner_core.spark.storage import HadoopPlace, Place
 
 RECORD = "_run.json"
 NIGHT_PREFIX = "date="

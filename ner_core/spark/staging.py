@@ -18,7 +18,7 @@ from contextlib import ExitStack, contextmanager, suppress
 import click
 
 from ner_core.errors import NerCoreError, UsageError
-from ner_core.spark.storage import LocalPlace, Place
+from ner_core.spark.places import LocalPlace, Place
 
 UNDATED = "all"
 INNER_WORK = "_work"

@@ -1,26 +1,19 @@
-"""Files and folders on whatever file system Hadoop knows.
-
-Local paths bypass the JVM: there the operating system gives locks and renames that never fall back
-to copying, and lists a folder a hundred times faster.
-"""
+"""From a path or a glob, on any file system, to the files that it names."""
 
 import atexit
-import fcntl
 import fnmatch
-import io
 import os
 import re
-import shutil
 import tempfile
-from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import IO, Any, NamedTuple, Self
+from typing import Any
 
 from pyspark.sql import SparkSession
 
 from ner_core.errors import UsageError
+from ner_core.spark.hadoop import HadoopPlace
+from ner_core.spark.places import Entry, LocalPlace, Place
 
 # Hadoop's default local file system litters .crc files, and fails on a colon in a file's name.
 PLAIN_LOCAL_FILES = {
@@ -29,235 +22,6 @@ PLAIN_LOCAL_FILES = {
 }
 _SCHEME = re.compile(r"[a-zA-Z][\w+.-]*:(//[^/]*)?(?=/|$)")
 _WILDCARD = re.compile(r"[*?\[{]")
-
-
-class Entry(NamedTuple):
-    place: "Place"
-    is_folder: bool
-    size: int
-    changed_ns: int  # locally the inode's time, which `cp -p` and `rsync` cannot set back
-
-
-class Place(ABC):
-    """An absolute path, which need not exist."""
-
-    def __init__(self, authority: str, path: str) -> None:
-        self.authority, self.path = authority, path
-        self.name = path.rpartition("/")[2]
-        self.uri = authority + path
-
-    def __truediv__(self, name: str) -> Self:
-        return self._at(f"{self.path.rstrip('/')}/{name}") if name else self
-
-    @property
-    def parent(self) -> Self:
-        return self._at(self.path.rpartition("/")[0] or "/")
-
-    def holds(self, other: "Place") -> bool:
-        """Whether `other` is this place or lies below it."""
-        return f"{other.real().uri}/".startswith(f"{self.real().uri.rstrip('/')}/")
-
-    def exists(self) -> bool:
-        return self.entry() is not None
-
-    def read_bytes(self) -> bytes:
-        with self.open() as file:
-            return file.read()
-
-    def real(self) -> Self:
-        """The place that any symbolic links lead to."""
-        return self
-
-    def lock(self, *, wait: bool) -> AbstractContextManager[bool | None]:
-        """Make this folder and lock it: True if held, False if another has it, None if there are no locks."""
-        return nullcontext()
-
-    @abstractmethod
-    def _at(self, path: str) -> Self: ...
-
-    @abstractmethod
-    def entry(self) -> Entry | None: ...
-
-    @abstractmethod
-    def children(self) -> list[Entry]:
-        """In name order; none if the folder is missing."""
-
-    @abstractmethod
-    def open(self) -> IO[bytes]: ...
-
-    @abstractmethod
-    def write_bytes(self, data: bytes) -> None: ...
-
-    @abstractmethod
-    def make_folder(self) -> None: ...
-
-    @abstractmethod
-    def rename(self, target: "Place") -> None: ...
-
-    @abstractmethod
-    def delete(self) -> None: ...
-
-    @abstractmethod
-    def delete_if_empty(self) -> None: ...
-
-
-class LocalPlace(Place):
-    def __init__(self, path: str) -> None:
-        super().__init__("file://", path)
-
-    def __str__(self) -> str:
-        return self.path
-
-    def _at(self, path: str) -> Self:
-        return type(self)(path)
-
-    def real(self) -> Self:
-        return self._at(os.path.realpath(self.path))
-
-    def entry(self) -> Entry | None:
-        try:
-            status = os.stat(self.path)
-        except (FileNotFoundError, NotADirectoryError):
-            # A link that leads nowhere is a file that cannot be read, not an absence.
-            return Entry(self, False, 1, 0) if os.path.islink(self.path) else None
-        return Entry(self, os.path.isdir(self.path), status.st_size, status.st_ctime_ns)
-
-    def children(self) -> list[Entry]:
-        try:
-            names = sorted(os.listdir(self.path))
-        except (FileNotFoundError, NotADirectoryError):
-            return []
-        return [entry for name in names if (entry := (self / name).entry())]
-
-    def open(self) -> IO[bytes]:
-        return open(self.path, "rb")
-
-    def write_bytes(self, data: bytes) -> None:
-        Path(self.path).write_bytes(data)
-
-    def make_folder(self) -> None:
-        os.makedirs(self.path, exist_ok=True)
-
-    def rename(self, target: Place) -> None:
-        os.rename(self.path, target.path)
-
-    def delete(self) -> None:
-        with suppress(OSError):
-            os.unlink(self.path)
-        shutil.rmtree(self.path, ignore_errors=True)
-
-    def delete_if_empty(self) -> None:
-        with suppress(OSError):
-            os.rmdir(self.path)
-
-    @contextmanager
-    def lock(self, *, wait: bool) -> Iterator[bool | None]:
-        while True:
-            try:
-                self.make_folder()
-                handle = os.open(self.path, os.O_RDONLY)
-            except FileNotFoundError:  # a run that just ended removed the empty folder
-                continue
-            try:
-                held = _flock(handle, wait)
-                if not held or (os.path.exists(self.path) and os.path.samefile(handle, self.path)):
-                    yield held
-                    return
-            finally:
-                os.close(handle)
-
-
-def _flock(handle: int, wait: bool) -> bool | None:
-    try:
-        fcntl.flock(handle, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-    except BlockingIOError:
-        return False
-    except OSError:  # some network mounts
-        return None
-    return True
-
-
-class HadoopPlace(Place):
-    def __init__(self, authority: str, path: str, files: Any, jvm: Any) -> None:
-        super().__init__(authority, path)
-        self.files, self._jvm = files, jvm
-
-    def __str__(self) -> str:
-        return self.uri
-
-    def _at(self, path: str) -> Self:
-        return type(self)(self.authority, path, self.files, self._jvm)
-
-    def hadoop_path(self, uri: str | None = None) -> Any:
-        return self._jvm.org.apache.hadoop.fs.Path(uri or self.uri)
-
-    def entry(self) -> Entry | None:
-        path = self.hadoop_path()
-        return self._describe(self.files.getFileStatus(path)) if self.files.exists(path) else None
-
-    def children(self) -> list[Entry]:
-        entry = self.entry()
-        statuses = self.files.listStatus(self.hadoop_path()) if entry and entry.is_folder else []
-        entries = [(self / status.getPath().getName())._describe(status) for status in statuses]
-        return sorted(entries, key=lambda entry: entry.place.name)
-
-    def _describe(self, status: Any) -> Entry:
-        return Entry(self, status.isDirectory(), status.getLen(), status.getModificationTime() * 10**6)
-
-    def open(self) -> IO[bytes]:
-        path = self.hadoop_path()
-        raw = _HadoopStream(self.files.open(path), self.files.getFileStatus(path).getLen())
-        return io.BufferedReader(raw, 1 << 16)
-
-    def write_bytes(self, data: bytes) -> None:
-        stream = self.files.create(self.hadoop_path())
-        try:
-            stream.write(data)
-        finally:
-            stream.close()
-
-    def make_folder(self) -> None:
-        self.files.mkdirs(self.hadoop_path())
-
-    def rename(self, target: Place) -> None:
-        # Given a folder that exists, Hadoop would move this one into it.
-        if target.exists() or not self.files.rename(self.hadoop_path(), self.hadoop_path(target.uri)):
-            raise OSError(f"{self} could not be renamed to {target}.")
-
-    def delete(self) -> None:
-        self.files.delete(self.hadoop_path(), True)
-
-    def delete_if_empty(self) -> None:
-        with suppress(Exception):  # each file system refuses a full folder in its own way
-            self.files.delete(self.hadoop_path(), False)
-
-
-class _HadoopStream(io.RawIOBase):
-    def __init__(self, stream: Any, size: int) -> None:
-        self._stream, self._size, self._position = stream, size, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        self._position = offset + (0, self._position, self._size)[whence]
-        return self._position
-
-    def readinto(self, buffer: Any) -> int:
-        if self._position >= self._size:
-            return 0
-        self._stream.seek(self._position)
-        data = self._stream.readNBytes(len(buffer))
-        buffer[: len(data)] = data
-        self._position += len(data)
-        return len(data)
-
-    def close(self) -> None:
-        self._stream.close()
-        super().close()
 
 
 def locate(spark: SparkSession, path: str | Path) -> Place:

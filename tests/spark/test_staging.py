@@ -9,7 +9,7 @@ import pytest
 
 from ner_core.errors import NerCoreError
 from ner_core.spark import staging
-from ner_core.spark.storage import LocalPlace
+from ner_core.spark.places import LocalPlace
 
 NIGHT = "date=2026-03-01"
 # Forks once for each step, so that Python starts only once. Prints whether the run lived to its end.

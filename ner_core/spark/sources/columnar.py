@@ -14,10 +14,10 @@ from pyspark.sql import types as T
 from ner_core.errors import DataError, UsageError
 from ner_core.schema import MAX_DOCUMENT_BYTES, TOO_LONG
 from ner_core.source import Source
+from ner_core.spark.places import Entry, Place
 from ner_core.spark.sources.columns import Columns, folder_pattern, match_columns
 from ner_core.spark.sources.parsing import BATCH_BYTES, kept_name
 from ner_core.spark.sources.scans import FILE_COST, Scan, count_tasks, load, reader
-from ner_core.spark.storage import Entry, Place
 
 FOOTER_THREADS = 8
 USUAL_COMPRESSION = 3

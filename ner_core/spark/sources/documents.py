@@ -13,6 +13,7 @@ from ner_core.errors import DataError
 from ner_core.schema import INVALID_UTF8
 from ner_core.source import FORMATS, Source
 from ner_core.spark import storage
+from ner_core.spark.places import Entry, Place
 from ner_core.spark.sources.columnar import scan_columnar, scan_table
 from ner_core.spark.sources.parsing import kept_name
 from ner_core.spark.sources.scans import (
@@ -25,7 +26,6 @@ from ner_core.spark.sources.scans import (
     must_load_alone,
 )
 from ner_core.spark.sources.textual import COMPRESSIONS, document_schema, scan_textual, with_types
-from ner_core.spark.storage import Entry, Place
 
 FILES_IN_RECORD = 100
 WORST_IMBALANCE = 1.3  # a shuffle costs about this much, relative to tagging alone

@@ -9,8 +9,9 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, DataFrameReader, SparkSession
 from pyspark.sql.types import StructType
 
+from ner_core.spark.places import Place
 from ner_core.spark.shipping import is_local
-from ner_core.spark.storage import PLAIN_LOCAL_FILES, Place
+from ner_core.spark.storage import PLAIN_LOCAL_FILES
 
 Transform = Callable[[Iterable[pa.RecordBatch]], Iterator[pa.RecordBatch]]
 
