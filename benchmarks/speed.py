@@ -4,6 +4,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import cache, cached_property
+from math import isnan, nan
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -93,7 +94,7 @@ def _against_copying(measured: Measurements) -> Row:
 
 def _training(measured: Measurements) -> Row:
     ours, theirs = training.race(measured.data, measured.scale)
-    return Row(str(ours), str(theirs), theirs.seconds / ours.seconds)
+    return Row(str(ours), str(theirs), theirs.seconds / ours.seconds if ours.f1 >= theirs.f1 else nan)
 
 
 def _ten_documents(measured: Measurements, *launcher: str) -> Row:
@@ -131,7 +132,7 @@ def _rows(measured: Measurements, keys: list[str]) -> Iterator[list[str]]:
     for key in keys:
         title, measure = ROWS[key]
         ours, other, ratio = measure(measured)
-        yield [title, ours, other, f"{ratio:.{0 if ratio >= 10 else 2}f}×"]
+        yield [title, ours, other, "none" if isnan(ratio) else f"{ratio:.{0 if ratio >= 10 else 2}f}×"]
 
 
 def _print_estimate(measured: Measurements, lang: str) -> None:

@@ -5,8 +5,6 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-import click
-
 from benchmarks.common import CONLL_DEV, CONLL_TRAIN, note, seconds_of
 from benchmarks.peers import Crfsuite
 from ner_core.corpora import LabelledDocument, read_labelled
@@ -36,8 +34,8 @@ def race(data: Path, scale: float) -> tuple[Trained, Trained]:
             ours = _train_ours(documents, dev, epochs, Path(scratch, "ours"))
             note(f"{epochs} epochs: {ours}")
             if ours.f1 >= theirs.f1:
-                return ours, theirs
-    raise click.ClickException(f"{MAX_EPOCHS} epochs give {ours}, and CRFsuite takes {theirs}.")
+                break
+    return ours, theirs
 
 
 def _train_ours(
