@@ -50,10 +50,9 @@ def command(
     for row in run_experiments(documents, texts, Grid(draws, spans=spans, seeds_by=seeds_by)):
         results.append(row)
         if row.type == MACRO:
-            click.echo(
-                f"{row.experiment:10}{row.spans} spans, {row.share:4.0%} by {row.seeds_by}, {row.tokens:,} tokens: "
-                f"macro F1 {row.f1:.3f} ± {row.f1_sd:.3f}  {row.method}{f', K = {row.clusters}' * bool(row.clusters)}"
-            )
+            point = f"{row.spans} spans, {row.share:3.0%} by {row.seeds_by}, {row.tokens:,} tokens"
+            method = f"{row.method}, K = {row.clusters}" if row.clusters else row.method
+            click.echo(f"{row.experiment:10}{point}: macro F1 {row.f1:.3f} ± {row.f1_sd:.3f}  {method}")
     if output:
         with output.open("x", encoding="utf-8", newline="") as file:
             csv.writer(file).writerows(

@@ -47,22 +47,34 @@ class Clustering:
 
     def _factorise(self, index: int, view: View) -> None:
         """Multiplicative steps: the gradient's negative part over its positive part."""
-        u, v, star = self.members[index], self.profiles[index], self.consensus
-        beta, alpha = self.weights[index], self.alpha
-        positive, negative = (abs(view) + view) / 2, (abs(view) - view) / 2
+        u, v, beta = self.members[index], self.profiles[index], self.weights[index]
+        alpha, pull = self.alpha, self.alpha * self.consensus
+        signed = isinstance(view, np.ndarray)
+        positive = np.maximum(view, 0) if signed else view
+        negative = positive - view
         for _ in range(ROUNDS):
-            down = beta * (u @ (v.T @ v) + negative @ v) + alpha * u
-            u = u * (beta * (positive @ v) + alpha * star) / np.maximum(down, FLOOR)
-            down = beta * (v @ (u.T @ u) + negative.T @ u) + alpha * (u * u).sum(axis=0)
-            v = v * (beta * (positive.T @ u) + alpha * (u * star).sum(axis=0)) / np.maximum(down, FLOOR)
+            down = u @ (beta * v.T @ v + alpha * np.eye(u.shape[1]))
+            u = _step(u, positive @ (beta * v) + pull, down + negative @ (beta * v) if signed else down)
+            gram = u.T @ u
+            up = beta * (positive.T @ u) + np.einsum("lk,lk->k", u, pull)
+            down = v @ (beta * gram) + alpha * gram.diagonal()
+            v = _step(v, up, down + beta * (negative.T @ u) if signed else down)
             sums = np.maximum(v.sum(axis=0), FLOOR)
-            u, v = u * sums, v / sums
+            u *= sums
+            v /= sums
         self.members[index], self.profiles[index] = u, v
 
     def _errors(self, views: Sequence[View]) -> np.ndarray:
         """δ_v, without forming U Vᵀ for a sparse view."""
         errors = [
-            (view * view).sum() - 2 * (u * (view @ v)).sum() + ((u.T @ u) * (v.T @ v)).sum()
+            (view * view).sum() - 2 * np.vdot(u, view @ v) + ((u.T @ u) * (v.T @ v)).sum()
             for view, u, v in zip(views, self.members, self.profiles, strict=True)
         ]
         return np.maximum(errors, FLOOR)
+
+
+def _step(factor: np.ndarray, up: np.ndarray, down: np.ndarray) -> np.ndarray:
+    """factor ∘ up / down. It overwrites the last two."""
+    up *= factor
+    up /= np.maximum(down, FLOOR, out=down)
+    return up

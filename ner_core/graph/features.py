@@ -9,7 +9,9 @@ from ner_core.graph.word_clusters import word_clusters
 from ner_core.text.buffers import offsets_of
 
 Blocks = dict[str, np.ndarray]
-OFF = set()
+
+_BROAD = 1 << 31  # the sign bit marks a feature with few values, which the solver holds back less
+_OF_THE_FULLEST = ("shape", "marks", "descriptor", "descriptor kind", "previous")
 _LONGEST_BAG = 8
 _DESCRIPTOR_REACH = 3
 
@@ -17,35 +19,35 @@ _DESCRIPTOR_REACH = 3
 def mention_features(
     passage: Passage, first: np.ndarray, stop: np.ndarray, fullest: np.ndarray, tags: np.ndarray | None
 ) -> pa.Array:
-    """A list for each mention. `fullest` is the mention that it stands for; `tags` are a tagger's types."""
+    """A list for each mention. `fullest` is the mention that it stands for; `tags` are a tagger's types.
+
+    The head is the first common noun, or else the last word. The descriptor is a noun just before: город.
+    """
     noun = passage.next(passage.classes.common)[first]
     head = np.where((noun >= 0) & (noun < stop), noun, stop - 1)
     noun = passage.before(passage.last(passage.classes.common & passage.lower_case) + 1)[first] - 1
     descriptor = np.where(first - noun <= _DESCRIPTOR_REACH, noun, -1)
     blocks = _inner_blocks(passage, first, stop, head) | _outer_blocks(passage, first, stop, descriptor)
-    if "clusters" not in OFF:
-        blocks |= _cluster_blocks(passage, first, stop, head, descriptor)
-    blocks |= {
-        f"fullest {name}": blocks[name][fullest]
-        for name in ("shape", "marks", "descriptor", "descriptor kind", "previous")
-    }
-    if tags is not None:
-        blocks["tagged as"] = tags
-    global BL
-    BL = list(blocks) + ["word"]
-    blocks = {k: v for k, v in blocks.items() if k not in OFF}
-    mentions = [np.arange(len(first))] * len(blocks)
-    features = [combine(code(name), values) for name, values in blocks.items()]
-
+    blocks |= _cluster_blocks(passage, first, stop, head, descriptor)
+    blocks |= {f"fullest {name}": blocks[name][fullest] for name in _OF_THE_FULLEST}
+    broad = {"kind": _kinds(passage, first, stop, head, descriptor)[fullest]}
+    broad |= {} if tags is None else {"tagged as": tags}
     token, offsets = expand(first, np.minimum(stop, first + _LONGEST_BAG))
-    if "word" not in OFF:
-        mentions.append(owners(offsets))
-        features.append(combine(code("word"), passage.column("lemma_key")[token]))
 
-    pairs = np.sort(np.concatenate(mentions) << 32 | np.concatenate(features) & 0x7FFFFFFF)
+    mentions = np.append(np.tile(np.arange(len(first)), len(blocks) + len(broad)), owners(offsets))
+    features = [
+        *(_hashed(name, values) for name, values in blocks.items()),
+        *(_hashed(name, values) | _BROAD for name, values in broad.items()),
+        _hashed("word", passage.column("lemma_key")[token]),
+    ]
+    pairs = np.sort(mentions << 32 | np.concatenate(features))
     pairs = pairs[np.diff(pairs, prepend=-1) != 0]
     offsets = offsets_of(np.bincount(pairs >> 32, minlength=len(first)))
     return pa.ListArray.from_arrays(offsets, pairs.astype(np.int32))
+
+
+def _hashed(block: str, values: np.ndarray) -> np.ndarray:
+    return combine(code(block), values) & _BROAD - 1
 
 
 def _inner_blocks(passage: Passage, first: np.ndarray, stop: np.ndarray, head: np.ndarray) -> Blocks:
@@ -74,7 +76,6 @@ def _inner_blocks(passage: Passage, first: np.ndarray, stop: np.ndarray, head: n
         ),
         "ending 2": combine(passage.endings(2)[last], words.unknown[last]),
         "ending 3": passage.endings(3)[head],
-        "ending 4": passage.endings(4)[last],
         "everyday": combine(everyday[first], passage.opening[first], length > 1, words.proper[first]),
     }
 
@@ -98,7 +99,6 @@ def _outer_blocks(passage: Passage, first: np.ndarray, stop: np.ndarray, descrip
         "previous": previous,
         "next": after(lemma)[last],
         "previous kind": previous_kind,
-        "next kind": after(kind)[last],
         "descriptor": lemma[descriptor] * near,
         "descriptor kind": combine(kind[descriptor] * near, proper),
         "previous, unknown": combine(previous, proper),
@@ -115,5 +115,27 @@ def _cluster_blocks(
         blocks[f"head cluster {level}"] = cluster[word[head]]
         blocks[f"first cluster {level}"] = cluster[word[first]]
         blocks[f"last cluster {level}"] = cluster[word[stop - 1]]
-        blocks[f"descriptor cluster {level}"] = cluster[word[descriptor]] * (descriptor >= 0)
+        if level in (1, 2):
+            blocks[f"descriptor cluster {level}"] = cluster[word[descriptor]] * (descriptor >= 0)
     return blocks
+
+
+def _kinds(
+    passage: Passage, first: np.ndarray, stop: np.ndarray, head: np.ndarray, descriptor: np.ndarray
+) -> np.ndarray:
+    """A few broad kinds of name, which a handful of seeds is enough to tie to types. The first that fits."""
+    words, last, alone = passage.classes, stop - 1, stop - first == 1
+    full_name = (words.given_name | words.initial)[first] & words.capital[last] & ~alone
+    told = descriptor == first - 1
+    organisation, place, person, unknown = range(1, 5)
+    kinds = [
+        passage.before(words.quote)[first] & passage.after(words.quote)[last],
+        words.geographic[head] & ~alone & ~full_name | words.place[last] & (alone | words.modifier[first]),
+        words.institution[head] & ~full_name
+        | words.acronym[first] & ~words.place[first]
+        | words.latin[first],
+        full_name | (words.personal & ~words.unknown)[last] & (head == last),
+        told & words.geographic[descriptor],
+        words.unknown[last],
+    ]
+    return np.select(kinds, [organisation, place, organisation, person, place, unknown])

@@ -52,5 +52,5 @@ def link_mentions(mentions: pa.Table) -> pa.Table:
     name = positions(mentions["name"], mentions["name"].combine_chunks()).astype(np.int64)
     parts = -(-np.bincount(name) // BLOCK_SIZE)
     block = name << 32 | mentions["mention"].to_numpy() % parts[name]
-    rows = mentions.select(["mention", "context", "context_weights"]).append_column("block", [block])
+    rows = mentions.select(["mention", "context"]).append_column("block", [block])
     return pa.table(nearest_neighbours(rows.sort_by([("block", "ascending"), ("mention", "ascending")])))

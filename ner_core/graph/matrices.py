@@ -39,9 +39,10 @@ def build_matrices(mentions: pa.Table, edges: pa.Table, *, full: bool) -> Graph:
     features = pc.list_flatten(mentions["features"]) if full else pa.array([], pa.int32())
     columns = Columns(*(pc.unique(values).drop_null() for values in (mentions["name"], phrases, features)))
     incidence = incidence_matrix(mentions, columns)
-    names, left, right, _ = columns.blocks
-    by_name = incidence[:, names].T.tocsr()
-    name_phrase = sparse.hstack([_normalise(by_name @ incidence[:, side]) for side in (left, right)], "csr")
+    names, left, right, features = columns.blocks
+    unfeatured = incidence[:, : features.start]
+    by_name = unfeatured[:, names].T.tocsr()
+    name_phrase = sparse.hstack([_normalise(by_name @ unfeatured[:, side]) for side in (left, right)], "csr")
     return Graph(columns, incidence, laplacian(mentions, edges, full=full), name_phrase)
 
 
@@ -84,6 +85,7 @@ def phrase_views(phrases: pa.Array, contexts: pa.Table) -> list[sparse.csr_array
 
     words = pc.split_pattern(phrases, " ")
     own = _block(words.flatten(), offsets_of(words.value_lengths().to_numpy()), pc.unique(words.flatten()))
+    own = own.copy()  # Arrow's buffers are read-only
     own.sum_duplicates()
     return [_unit_rows(counts[:, sharing > 1]), _unit_rows(own)]
 
@@ -94,11 +96,10 @@ def _unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:
 
 def _block(values: pa.ChunkedArray, row_offsets: np.ndarray, keys: pa.Array) -> sparse.csr_array:
     column = positions(values, keys)
-    known = column >= 0
-    offsets = offsets_of(known)[row_offsets].astype(np.int32)
-    return sparse.csr_array(
-        (np.ones(offsets[-1], REAL), column[known], offsets), (len(offsets) - 1, len(keys))
-    )
+    missing = np.flatnonzero(column < 0)
+    offsets = (row_offsets - np.searchsorted(missing, row_offsets)).astype(np.int32)
+    entries = (np.ones(offsets[-1], REAL), column[column >= 0] if len(missing) else column, offsets)
+    return sparse.csr_array(entries, (len(offsets) - 1, len(keys)))
 
 
 def _adjacency(ids: pa.Array, source: pa.Array, target: pa.Array, weight: np.ndarray) -> sparse.csr_array:

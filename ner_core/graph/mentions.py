@@ -11,9 +11,9 @@ from ner_core.graph.ngrams import find_names
 from ner_core.graph.passage import Passage
 from ner_core.graph.phrases import nearest_phrases
 from ner_core.graph.settings import DOC_DIGITS, ID_BITS, SAMPLE_BITS
-from ner_core.graph.tables import MENTIONS
+from ner_core.graph.tables import CONTEXT_TERM, MENTIONS
 from ner_core.tagging.labelled import Spans
-from ner_core.text.buffers import offsets_of
+from ner_core.text.buffers import offsets_of, string_array
 from ner_core.text.name_keys import span_keys
 
 # Tokens on each side of a mention. It bounds the cost of a list of names with no full stop in it.
@@ -35,7 +35,7 @@ def find_mentions(passage: Passage, doc_ids: pa.Array, spans: Spans | None = Non
         stems,
         pa.array(ids[fullest], mask=fullest == np.arange(len(ids))),
         mention_features(passage, first, stop, fullest, tags),
-        *_contexts(passage, first, stop),
+        _contexts(passage, first, stop),
     ]
     return pa.record_batch(columns, MENTIONS)
 
@@ -79,7 +79,7 @@ def _fullest_mentions(passage: Passage, first: np.ndarray, stop: np.ndarray, ste
     return np.where(lone, np.append(np.tile(people, 2), 0)[person], fullest)
 
 
-def _contexts(passage: Passage, first: np.ndarray, stop: np.ndarray) -> tuple[pa.Array, pa.Array]:
+def _contexts(passage: Passage, first: np.ndarray, stop: np.ndarray) -> pa.Array:
     """The other content lemmas of each mention's sentence, and their TF-IDF weights at unit length."""
     content, limits = np.flatnonzero(passage.content), passage.tokens.sentence_tokens
     low = np.maximum(first - _CONTEXT_REACH, limits[passage.sentence[first]])
@@ -97,6 +97,7 @@ def _contexts(passage: Passage, first: np.ndarray, stop: np.ndarray) -> tuple[pa
     rarity = np.log(2 + passage.lexicon.tokens / (1 + passage.words["count"].to_numpy()[example]))
     weights = (1 + np.log(repeats)) * rarity[lemma]
     weights /= np.sqrt(np.bincount(mention, weights**2))[mention]
-    offsets = offsets_of(np.bincount(mention, minlength=len(first)))
-    values = (keys[lemma].astype(np.int32), weights.astype(np.float32))
-    return pa.ListArray.from_arrays(offsets, values[0]), pa.ListArray.from_arrays(offsets, values[1])
+    terms = np.empty(len(pairs), CONTEXT_TERM)
+    terms["lemma"], terms["weight"] = keys[lemma], weights
+    offsets = offsets_of(np.bincount(mention, minlength=len(first)) * CONTEXT_TERM.itemsize)
+    return string_array(terms.view(np.uint8), offsets, pa.binary())

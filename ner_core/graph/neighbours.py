@@ -8,14 +8,14 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from ner_core.compiled import hot_kernel
-from ner_core.graph.tables import EDGES
-from ner_core.text.buffers import offsets_of
+from ner_core.graph.tables import CONTEXT_TERM, EDGES
+from ner_core.text.buffers import text_buffers
 
 NEIGHBOURS = 3
 
 
 def link_blocks(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """Edges from a stream of (block, mention, context, context_weights), sorted by block and mention."""
+    """Edges from a stream of (block, mention, context), sorted by block and mention."""
     unfinished: list[pa.RecordBatch] = []
     for batch in filter(len, batches):
         blocks = batch["block"].to_numpy()
@@ -31,11 +31,12 @@ def nearest_neighbours(rows: pa.Table) -> pa.RecordBatch:
     """The search is quadratic in the size of a block, and never leaves it. A repeated mention counts once."""
     rows = rows.filter(np.diff(rows["mention"].to_numpy(), prepend=-1) != 0)
     _, block_starts, block = np.unique(rows["block"].to_numpy(), return_index=True, return_inverse=True)
-    offsets = offsets_of(pc.list_value_length(rows["context"]).to_numpy())
-    lemmas = pc.list_flatten(rows["context"]).to_numpy().view(np.uint32)
+    data, offsets = text_buffers(rows["context"].cast(pa.large_binary()).combine_chunks())
+    context = data[offsets[0] : offsets[-1]].view(CONTEXT_TERM)
+    lemmas, weights = context["lemma"], context["weight"]
+    offsets = (offsets - offsets[0]) // CONTEXT_TERM.itemsize
     # A column for each lemma of each block, so that a column lists mentions of one block alone.
     terms = pc.dictionary_encode(pa.array(np.repeat(block, np.diff(offsets)) << 32 | lemmas))
-    weights = pc.list_flatten(rows["context_weights"]).to_numpy()
     shape = (len(rows), len(terms.dictionary))
     vectors = sparse.csr_array((weights, terms.indices.to_numpy(), offsets), shape)
 

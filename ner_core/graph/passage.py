@@ -24,7 +24,7 @@ _UTF8_STEPS = (0x80, 0x800, 0x10000)  # the first code points that take two, thr
 
 
 class Passage:
-    """A faulty text, or one in another language, has no tokens. A word that the lexicon lacks has no counts."""
+    """A faulty text, or one in another language, has no tokens. Words not in the lexicon count 0."""
 
     def __init__(self, texts: pa.Array, lexicon: Lexicon, *, any_language: bool = False) -> None:
         self.texts, self.lexicon = texts, lexicon

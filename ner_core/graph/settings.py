@@ -24,6 +24,7 @@ class Settings:
     smoothness: float  # γ
     full: bool  # adds the seed mask J, the feature blocks, edges inside a document and the None class
     ridge: float = 3.0  # λ
+    broad_ridge: float = 0.2  # λ of the features that have only a few values, whose ids are negative
     consensus: float = 1.0  # α
     clusters: int = 0  # K; 0 is NOCLUS
 

@@ -13,6 +13,7 @@ from scipy import sparse
 
 from ner_core.graph.clustering import FLOOR, Clustering, View
 from ner_core.graph.matrices import REAL, Graph
+from ner_core.graph.products import LANES, sum_columns, sum_rows
 from ner_core.graph.settings import UNLABELLED, Settings
 
 TOLERANCE = 1e-4
@@ -32,19 +33,20 @@ def solve(
     graph: Graph, labels: np.ndarray, classes: int, settings: Settings, phrase_views: Sequence[View] = ()
 ) -> Solution:
     """`labels` has a class or UNLABELLED for each mention. CLUS needs the context and string views."""
-    quadratic = _Quadratic(graph, labels, classes, settings)
+    # The spare columns have no seeds, so they stay zero.
+    quadratic = _Quadratic(graph, labels, -(-classes // LANES) * LANES, settings)
     objective = quadratic.descend(MAX_STEPS)
     if settings.clusters and len(graph.columns.phrases):
-        objective = _descend_with_clusters(quadratic, graph, settings, phrase_views)
-    return Solution(quadratic.scores(), quadratic.weights, objective)
+        objective = _descend_with_clusters(quadratic, graph, classes, settings, phrase_views)
+    return Solution(quadratic.scores()[:, :classes], quadratic.weights[:, :classes], objective)
 
 
 def _descend_with_clusters(
-    quadratic: "_Quadratic", graph: Graph, settings: Settings, phrase_views: Sequence[View]
+    quadratic: "_Quadratic", graph: Graph, classes: int, settings: Settings, phrase_views: Sequence[View]
 ) -> list[float]:
     sides = graph.columns.blocks[1:3]
     # Slices of the weights, so they follow the descent.
-    signatures = [quadratic.weights[side] for side in sides]
+    signatures = [quadratic.weights[side, :classes] for side in sides]
     mass = max(float(np.mean([np.maximum(scores, 0).sum() for scores in signatures])), FLOOR)
     views = [*signatures, *(view * (mass / max(view.sum(), FLOOR)) for view in phrase_views)]
     clustering = Clustering(views, settings.clusters, mass, settings.consensus)
@@ -92,7 +94,7 @@ class _Quadratic:
         self._pulled_to = np.zeros((columns, classes), REAL)
 
         seeds = (labels[:, None] == np.arange(classes)) * REAL(settings.seed_weight)
-        self._seed_force = np.vstack([seeds, self._incidence.T @ (self._share * seeds)])
+        self._seed_force = np.vstack([seeds, sum_columns(self._incidence, self._share * seeds)])
         self._constant = settings.seed_weight * float(seeded.sum())
         curvature = self._incidence.T @ (share * held + share**2 * smoothing.diagonal())
         self._diagonal = np.append(fit + self._stiffness.diagonal(), curvature + self._ridge.diagonal())
@@ -100,13 +102,13 @@ class _Quadratic:
         self.weights = self._point[self._mentions :]
 
     def scores(self) -> np.ndarray:
-        return self._point[: self._mentions] + self._share * (self._incidence @ self.weights)
+        return self._point[: self._mentions] + self._share * sum_rows(self._incidence, self.weights)
 
     def omega(self) -> float:
         return self._constant + _dot(self._point, self._omega_times(self._point) - 2 * self._seed_force)
 
     def pull_towards(self, rows: slice, target: np.ndarray, strength: float) -> None:
-        self._pull[rows], self._pulled_to[rows] = strength, target
+        self._pull[rows], self._pulled_to[rows, : target.shape[1]] = strength, target
 
     def descend(self, steps: int) -> list[float]:
         """Preconditioned conjugate gradients, a run for each class. Returns Ω at each step, if unpulled."""
@@ -136,18 +138,19 @@ class _Quadratic:
     def _omega_times(self, point: np.ndarray) -> np.ndarray:
         """Half the Hessian of Ω, times a point."""
         weights = point[self._mentions :]
-        theta = self._incidence @ weights
+        theta = sum_rows(self._incidence, weights)
         scores = point[: self._mentions] + self._share * theta
         misfit = self._fit * (scores - theta)
         on_scores = misfit + self._stiffness @ scores
-        on_weights = self._incidence.T @ (self._share * on_scores - misfit) + self._ridge @ weights
+        on_weights = sum_columns(self._incidence, self._share * on_scores - misfit) + self._ridge @ weights
         return np.vstack([on_scores, on_weights])
 
 
 def _ridge(graph: Graph, settings: Settings) -> sparse.csr_array:
-    """R with tr(Wᵀ R W) = Σ_Z (‖C‖² + ‖P_Z‖² − 2 tr(Cᵀ S_Z P_Z)) + λ Σ_f ‖X_f‖²."""
-    names, phrases, features = map(len, graph.columns)
-    diagonal = np.repeat([2.0, 1.0, settings.ridge], [names, 2 * phrases, features])
+    """R with tr(Wᵀ R W) = Σ_Z (‖C‖² + ‖P_Z‖² − 2 tr(Cᵀ S_Z P_Z)) + Σ_f λ_f ‖X_f‖²."""
+    names, phrases, _ = map(len, graph.columns)
+    lambdas = np.where(graph.columns.features.to_numpy() < 0, settings.broad_ridge, settings.ridge)
+    diagonal = np.append(np.repeat([2.0, 1.0], [names, 2 * phrases]), lambdas)
     pairs = graph.name_phrase.tocoo()
     coupling = sparse.csr_array((pairs.data, (pairs.row, pairs.col + names)), (len(diagonal), len(diagonal)))
     return (sparse.diags_array(diagonal) - coupling - coupling.T).tocsr()

@@ -1,5 +1,6 @@
 """The tables that pass between the jobs. docs/few-labels.md describes their columns."""
 
+import numpy as np
 import pyarrow as pa
 
 ANALYSIS = pa.schema(
@@ -31,6 +32,8 @@ ENTRIES = pa.schema(
     ]
 )
 
+# A `context` is an array of these. Spark moves bytes several times faster than lists.
+CONTEXT_TERM = np.dtype([("lemma", "<u4"), ("weight", "<f4")])
 MENTIONS = pa.schema(
     [
         ("mention", pa.int64()),
@@ -44,12 +47,11 @@ MENTIONS = pa.schema(
         ("stems", pa.int64()),
         ("same_as", pa.int64()),
         ("features", pa.list_(pa.int32())),
-        ("context", pa.list_(pa.int32())),
-        ("context_weights", pa.list_(pa.float32())),
+        ("context", pa.binary()),
     ]
 )
 # The columns that the solver reads.
-NODES = pa.schema([field for field in MENTIONS if field.name not in ("doc_id", "context", "context_weights")])
+NODES = pa.schema([field for field in MENTIONS if field.name not in ("doc_id", "context")])
 EDGES = pa.schema([("mention", pa.int64()), ("neighbour", pa.int64()), ("weight", pa.float32())])
 TYPED = pa.schema(
     [

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from ner_core.corpora import LabelledDocument
+from ner_core.corpora import LabelledDocument, Span
 from ner_core.corpora.scoring import Counts
 from ner_core.graph.arrays import positions
 from ner_core.graph.in_memory import build_lexicon, in_batches, link_mentions
@@ -18,7 +18,7 @@ from ner_core.graph.phrases import count_phrase_contexts
 from ner_core.graph.seeds import KnownNames, Seeds, document_seeds
 from ner_core.graph.settings import UNLABELLED, Settings
 from ner_core.graph.tables import NODES
-from ner_core.graph.typer import Labelled, fit, label_documents, with_documents
+from ner_core.graph.typer import Labelled, fit, label_documents, of_documents, with_documents
 from ner_core.tagging.labelled import Spans
 
 Place = tuple[int, int, int]  # a document's key, a start and an end
@@ -34,7 +34,7 @@ class Draw(NamedTuple):
 
 
 class Trials:
-    """`source` is one of SPAN_SOURCES; "tagger" needs `tagger`. `unlabelled` texts get the dictionary's spans."""
+    """`source` is one of SPAN_SOURCES; "tagger" needs `tagger`. `unlabelled` texts use the dictionary."""
 
     def __init__(
         self,
@@ -100,6 +100,16 @@ class Trials:
             kind: Counts(sum(self.gold.get(place) == kind for place in found), len(found), gold)
             for kind, found, gold in self._by_type(draw, typed)
         }
+
+    def spans(self, typed: pa.Table, documents: Sequence[LabelledDocument]) -> list[list[Span]]:
+        """The names that `solve` gave to each of these documents."""
+        typed, rows = of_documents(typed, document_keys(pa.array([each.text for each in documents])))
+        spans: list[list[Span]] = [[] for _ in documents]
+        for row, name in zip(rows, typed.to_pylist(), strict=True):
+            spans[row].append(
+                Span(name["start"], name["end"], self._seeds.types[name["type"]], score=name["score"])
+            )
+        return spans
 
     def _by_type(self, draw: Draw, typed: pa.Table) -> list[tuple[str, set[Place], int]]:
         by_document = draw.by == "document"

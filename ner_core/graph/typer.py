@@ -17,8 +17,8 @@ from ner_core.graph.solver import solve
 from ner_core.graph.tables import NODES, TYPED
 from ner_core.tagging.labelled import Spans
 
-# Y sums to about 1 over the classes, and softmax(SHARPNESS · Y) was the best calibrated on held-out documents.
-SHARPNESS = 5.0
+# A probability is softmax(sharpness · Y). These were the best calibrated on held-out documents.
+SHARPNESS, SLIDES_SHARPNESS = 5.0, 1.0
 
 
 class Labelled(NamedTuple):
@@ -42,7 +42,7 @@ class Typer(NamedTuple):
         return self.decide(Labelled(mentions, self.known.labels(mentions)), scores)
 
     def decide(self, labelled: Labelled, scores: np.ndarray) -> pa.Table:
-        """TYPED. Seeds keep their labels; a mention of the None class, or with no score at all, is dropped."""
+        """TYPED. Seeds keep their labels. A mention of the None class, or with no score, is dropped."""
         mentions, labels = labelled
         seeded = labels != UNLABELLED
         best = np.where(seeded, labels, scores.argmax(axis=1))
@@ -53,10 +53,11 @@ class Typer(NamedTuple):
 
     def _probabilities(self, scores: np.ndarray) -> np.ndarray:
         if not self.full:  # without the seed mask a row shrinks with its distance from the seeds
-            scores = scores / np.maximum(np.abs(scores).sum(axis=1, keepdims=True), np.finfo(float).tiny)
-        odds = np.exp(
-            (SHARPNESS if self.full else SHARPNESS / 3) * (scores - scores.max(axis=1, keepdims=True))
-        )
+            scores = scores / np.maximum(
+                np.abs(scores).sum(axis=1, keepdims=True), np.finfo(scores.dtype).tiny
+            )
+        sharpness = SHARPNESS if self.full else SLIDES_SHARPNESS
+        odds = np.exp(sharpness * (scores - scores.max(axis=1, keepdims=True)))
         return odds / odds.sum(axis=1, keepdims=True)
 
 

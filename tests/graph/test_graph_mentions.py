@@ -15,6 +15,7 @@ from ner_core.graph.neighbours import NEIGHBOURS, link_blocks, nearest_neighbour
 from ner_core.graph.ngrams import count_entries, count_ngrams
 from ner_core.graph.passage import Passage
 from ner_core.graph.phrases import count_phrase_contexts
+from ner_core.graph.tables import CONTEXT_TERM
 
 NEWS = Path(__file__).parents[2] / "examples/few-labels/news.jsonl"
 
@@ -122,8 +123,7 @@ def random_blocks(rng, sizes):
     columns = {
         "block": np.repeat(np.arange(len(sizes)), sizes),
         "mention": np.arange(len(vectors)),
-        "context": [np.flatnonzero(row).astype(np.int32) for row in vectors],
-        "context_weights": [row[row > 0] for row in vectors],
+        "context": [np.array([t for t in enumerate(row) if t[1]], CONTEXT_TERM).tobytes() for row in vectors],
     }
     return pa.table(columns), vectors
 

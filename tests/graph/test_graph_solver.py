@@ -34,7 +34,7 @@ def random_problem(seed, size=60):
             "left": phrases[rng.integers(len(phrases))],
             "right": phrases[rng.integers(len(phrases))],
             "same_as": row - 1 if row % 7 == 1 else None,
-            "features": rng.choice(12, 3, replace=False).tolist(),
+            "features": rng.choice(range(-2, 10), 3, replace=False).tolist(),
         }
         for row in range(size)
     ]
@@ -74,7 +74,8 @@ def omega(mentions, edges, labels, columns, settings, scores, weights):
             counts[name_at(row["name"]), phrase_at(row[key])] += 1
         total += pairwise(counts, names, side)
         total += np.sum(names[counts.sum(axis=1) == 0] ** 2) + np.sum(side[counts.sum(axis=0) == 0] ** 2)
-    return total + settings.ridge * np.sum(features**2)
+    ridges = [settings.ridge if each >= 0 else settings.broad_ridge for each in columns.features.to_pylist()]
+    return total + np.dot(ridges, np.sum(features**2, axis=1))
 
 
 def pairwise(weights, rows, columns):

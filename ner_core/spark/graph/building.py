@@ -1,6 +1,5 @@
 """`build_graph`: the mentions with their incidences, the name-to-phrase graphs and the mention graph."""
 
-
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
@@ -19,8 +18,8 @@ from ner_core.spark.graph import dictionary
 from ner_core.spark.graph.spans import SpanFinder, span_finder
 from ner_core.spark.graph.steps import (
     Folder,
-    each_passage,
     input_paths,
+    on_passage,
     open_output,
     usable_texts,
     work_folder,
@@ -74,7 +73,8 @@ def write_graph(documents: Documents, folder: Folder, finder: SpanFinder, lexico
     def step(passage: Passage, rows: pa.RecordBatch) -> pa.RecordBatch:
         return find_mentions(passage, rows["doc_id"], finder.find(rows))
 
-    mentions = folder.write("mentions", each_passage(documents, lexicon, step, MENTIONS, finder.columns))
+    rows = usable_texts(documents, *finder.columns)
+    mentions = folder.write_batches("mentions", rows, on_passage(folder.spark, lexicon, step), MENTIONS)
     folder.write("neighbours", _neighbours(mentions))
     return mentions
 
@@ -98,7 +98,7 @@ def in_blocks(mentions: DataFrame) -> DataFrame:
 
 
 def _neighbours(mentions: DataFrame) -> DataFrame:
-    rows = in_blocks(mentions).select("block", "mention", "context", "context_weights")
+    rows = in_blocks(mentions).select("block", "mention", "context")
     blocks = rows.repartition("block").sortWithinPartitions("block", "mention")
     return blocks.mapInArrow(link_blocks, from_arrow_schema(EDGES))
 

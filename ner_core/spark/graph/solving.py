@@ -227,7 +227,7 @@ def _tagging(
     tagger: ShippedTagger,
     version: str,
 ) -> Callable[[pa.RecordBatch], pa.RecordBatch]:
-    """A solved document's names are looked up. Any other's are found again and scored: no text is shuffled."""
+    """A solved document's names are looked up; any other's are found and scored. No text is shuffled."""
     broadcast, bound, types = spark.sparkContext.broadcast, solve.bound, solve.fitted.typer.types
     solved, scoring = broadcast((solve.fitted.typed, solve.seeded)), broadcast((solve.fitted.typer, lexicon))
 

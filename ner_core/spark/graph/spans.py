@@ -38,7 +38,7 @@ class SpanFinder(NamedTuple):
         return replace(source, keep=(*source.keep, *(f"entities:{name}" for name in self.columns)))
 
     def find(self, batch: pa.RecordBatch) -> Spans | None:
-        """None leaves it to the dictionary. Gold is in the batch's last column, and its types are not read."""
+        """None leaves it to the dictionary. Gold is the batch's last column; its types are not used."""
         if self.tagger:
             return _tagged_spans(self.tagger.load().tag_batch(batch["text"])["entities"])
         if self.kind == "gold":

@@ -2,7 +2,7 @@
 
 import json
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,11 +20,15 @@ from ner_core.graph.passage import Passage
 from ner_core.schema import MAX_DOCUMENT_BYTES
 from ner_core.source import Source
 from ner_core.spark import storage
+from ner_core.spark.parquet import ENCODED, encode, save, save_empty
 from ner_core.spark.publishing import RECORD, Record, scratch
 from ner_core.spark.sources import Documents
 
 LEXICON = "_lexicon"
 MAX_COLLECTED_BYTES = 300_000_000
+
+Step = Callable[[pa.RecordBatch], pa.RecordBatch]
+PassageStep = Callable[[Passage, pa.RecordBatch], pa.RecordBatch]
 
 
 def usable_texts(documents: Documents, *columns: str) -> DataFrame:
@@ -45,26 +49,21 @@ def collect_texts(documents: Documents) -> list[str]:
     return sorted(texts.toArrow()["text"].to_pylist())
 
 
-def each_batch(
-    rows: DataFrame, step: Callable[[pa.RecordBatch], pa.RecordBatch], schema: pa.Schema
-) -> DataFrame:
-    def task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        return (step(batch) for batch in batches if len(batch))
+def each_batch(rows: DataFrame, step: Step, schema: pa.Schema) -> DataFrame:
+    return rows.mapInArrow(lambda batches: map(step, filter(len, batches)), from_arrow_schema(schema))
 
-    return rows.mapInArrow(task, from_arrow_schema(schema))
+
+def on_passage(spark: SparkSession, lexicon: Lexicon, step: PassageStep) -> Step:
+    """`step` gets a batch of `usable_texts` both as a passage and as it is."""
+    shared = spark.sparkContext.broadcast(lexicon)
+    return lambda batch: step(Passage(batch["text"], shared.value), batch)
 
 
 def each_passage(
-    documents: Documents,
-    lexicon: Lexicon,
-    step: Callable[[Passage, pa.RecordBatch], pa.RecordBatch],
-    schema: pa.Schema,
-    columns: Sequence[str] = (),
+    documents: Documents, lexicon: Lexicon, step: PassageStep, schema: pa.Schema, columns: Sequence[str] = ()
 ) -> DataFrame:
-    """One pass over the corpus. `step` also gets the passage's rows of `usable_texts`."""
-    shared = documents.spark.sparkContext.broadcast(lexicon)
-    rows = usable_texts(documents, *columns)
-    return each_batch(rows, lambda batch: step(Passage(batch["text"], shared.value), batch), schema)
+    """One pass over the corpus."""
+    return each_batch(usable_texts(documents, *columns), on_passage(documents.spark, lexicon, step), schema)
 
 
 def input_paths(source: Source, *others: str | None) -> list[str]:
@@ -84,6 +83,14 @@ class Folder:
         path = (self.place / name).uri
         table.write.options(**storage.PLAIN_LOCAL_FILES).parquet(path)
         return self.spark.read.schema(table.schema).parquet(path)
+
+    def write_batches(self, name: str, rows: DataFrame, step: Step, schema: pa.Schema) -> DataFrame:
+        """Like `write` of `each_batch`, but Arrow encodes the files: Spark is slow to encode lists."""
+        columns = from_arrow_schema(schema)
+        encoded = rows.mapInArrow(lambda batches: encode(map(step, filter(len, batches)), columns), ENCODED)
+        if not save(encoded, self.place / name):
+            save_empty(columns, self.place / name)
+        return self.read(name, schema)
 
     def read(self, name: str, schema: pa.Schema) -> DataFrame:
         return self.spark.read.schema(from_arrow_schema(schema)).parquet((self.place / name).uri)
