@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from ner_core.analysis.plots import QUIET, SERIES_COLOURS, figure, legend
-from ner_core.graph.experiments import CLUS, LOOKUP, SHUFFLED, Result
+from ner_core.graph.experiments import CLUS, LOOKUP, MACRO, SHUFFLED, Result
 
 _AXES = {
     "seeds": ("share", "share of seeds"),
@@ -20,7 +20,8 @@ _AXES = {
 def curves(results: Iterable[Result], experiment: str, title: str) -> Axes:
     """Macro F1 with its standard deviation, a line for each method."""
     column, label = _AXES[experiment]
-    rows = _rows(results, experiment, name_clusters=experiment != "clusters").query("type == @MACRO")
+    rows = _rows(results, experiment, name_clusters=experiment != "clusters")
+    rows = rows[rows["type"] == MACRO]
     axes = figure(title, height=3.9, x=label, y="macro F1")
     for (method, points), colour, marker in zip(
         rows.groupby("method", sort=False), cycle(SERIES_COLOURS), cycle("os^D")
