@@ -114,7 +114,7 @@ def test_a_name_has_its_type_score_normal_form_and_linked_candidates(page, find)
     find(RUSSIAN)
     person, place = page.locator("#name-0"), page.locator("#name-1")
     assert person.locator("mark").get_attribute("data-type") == "PER"
-    assert person.locator(".normal").inner_text() == "Анна Смирнова"
+    assert person.locator(".normal").inner_text().strip() == "Анна Смирнова"
     assert 0.5 < float(person.locator(".score").inner_text()) <= 1
     assert place.locator(".chosen a").get_attribute("href") == "https://www.wikidata.org/wiki/Q649"
     assert fits_a_phone(page)
@@ -162,4 +162,4 @@ def test_markup_in_an_entitys_name_stays_text(page, find):
     page.route("**/api/tag", rename)
     find(ENGLISH)
     assert markup_stayed_text(page)
-    assert page.inner_text("#name-1 .normal") == page.locator("#name-1 a").first.inner_text() == MARKUP
+    assert page.inner_text("#name-1 .normal").strip() == page.locator("#name-1 a").first.inner_text() == MARKUP

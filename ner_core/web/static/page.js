@@ -81,11 +81,11 @@ function names({ entities, colours }) {
   entities.forEach((entity, index) => {
     const mark = coloured(element("mark", "", entity.text), colours[entity.type]);
     mark.dataset.type = entity.type;
-    const fullest = entity.entity_name === entity.normal ? "" : ` → ${entity.entity_name}`;
+    const fullest = entity.entity_name === entity.normal ? "" : `→ ${entity.entity_name}`;
     const row = element("div", "row",
       element("span", "", mark),
       element("span", "number score", entity.score.toFixed(2)),
-      element("span", "normal", entity.normal, element("span", "quiet", fullest)),
+      element("span", "normal", entity.normal, " ", element("span", "quiet", fullest)),
       element("div", "candidates", ...candidates(entity)));
     rows.append(Object.assign(row, { id: `name-${index}` }));
   });
