@@ -23,11 +23,17 @@ ROW_GROUP_BYTES = 16 * 2**20
 WORD_LETTERS = 8
 # The first capital and small letter, and how many follow that differ in the last byte alone.
 ALPHABETS = {"en": ("A", "a", 26), "ru": ("А", "а", 16)}
+# The examples are thick with names; this thins them to about the rate of real news.
+PLAIN = {
+    "en": "Further details are expected later, although officials declined to describe the problems. ",
+    "ru": "Подробности обещают сообщить позднее, когда закончатся необходимые согласования. ",
+}
+PLAIN_REPEATS = 4
 KINDS = {b"pyspark.daemon": "Python worker", b"SparkSubmit": "JVM", b"tag_corpus": "Python driver"}
 
 
 def write_corpus(folder: Path, size: int) -> int:
-    """The example news over and over, each item followed by a new name. Returns the number of those."""
+    """The example news over and over, with a new name and a new word to each item. Returns their number."""
     news = [json.loads(line) for line in (ROOT / "examples/news.jsonl").read_text("utf-8").splitlines()]
     random, words = np.random.default_rng(0), 0
     folder.mkdir()
@@ -36,15 +42,18 @@ def write_corpus(folder: Path, size: int) -> int:
         items = [item["text"] for item in news if item["id"].startswith(lang)]
         texts = _with_new_words(items, lang, random)
         pq.write_table(pa.table({"text": texts}), folder / f"{group:05}.parquet", compression="zstd")
-        words += len(texts) * len(items)
+        words += 2 * len(texts) * len(items)
     return words
 
 
 def _with_new_words(items: list[str], lang: str, random: np.random.Generator) -> pa.Array:
     capital, small, letters = ALPHABETS[lang]
-    word, width = (capital + small * (WORD_LETTERS - 1)).encode(), len(small.encode())
-    pieces = [item.encode() + b" (" + word + b")\n" for item in items]
-    starts = np.cumsum([len(piece) for piece in pieces]) - len(word) - 2
+    word, width = (small * WORD_LETTERS).encode(), len(small.encode())
+    name = (capital + small * (WORD_LETTERS - 1)).encode()
+    pieces = []
+    for item in items:
+        pieces += [f"{item} ".encode() + name + b". ", (PLAIN[lang] * PLAIN_REPEATS).encode() + word + b". "]
+    starts = np.cumsum([len(piece) for piece in pieces]) - len(word) - len(b". ")
     varied = (starts[:, None] + np.arange(width - 1, len(word), width)).ravel()
     template = np.frombuffer(b"".join(pieces), np.uint8)
     rows = np.tile(template, (ROW_GROUP_BYTES // len(template), 1))
