@@ -37,7 +37,7 @@ TIMED_SLICES = 20
 
 @click.group(help=__doc__)
 def main() -> None:
-    print_machine("ner-core", "numba", "pyspark")
+    print_machine("numba", "pyspark")
 
 
 @main.command()
@@ -53,7 +53,7 @@ def accuracy(data: Path, split: str, dictionary: Path) -> None:
         sources += [f"--aliases={link}/{name}.parquet" for name in tables]
         run(["ner-core", "build_kb", *sources, f"--titles={link}/titles.parquet", f"--output={dictionary}"])
     aida, nerel = link / f"aida.{split}.jsonl.gz", data / f"ru/nerel.{split}.jsonl.gz"
-    cases = [
+    cases: list[tuple[str, Path, str | Path, str]] = [
         ("AIDA", aida, dictionary, "dictionary"),
         ("AIDA", aida, "bundled", "starter"),
         ("NEREL", nerel, "bundled", "starter"),

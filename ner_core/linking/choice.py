@@ -4,13 +4,15 @@ import numpy as np
 
 from ner_core.compiled import hot_kernel, inline
 from ner_core.linking.features import Scored
-from ner_core.linking.knowledge_base import OTHER, PER, TABLE, TYPES, Tables
+from ner_core.linking.knowledge_base import OTHER, PER, SOUND, TABLE, TYPES, Tables
 from ner_core.linking.subjects import Names, Passage
 from ner_core.text.hashing import MISSING
 
 MIN_LINK_SCORE = 0.5
 # Whoever lists a name in a table means it to be linked, so there no link starts this far behind, in log-odds.
 _TABLE_LEAD = 4.0
+_RULED_OUT = -50.0
+_WHOLE_SHARE = 255
 _TYPES = len(TYPES)
 
 
@@ -32,8 +34,14 @@ def choose(
         if subject.rows:
             best, nothing, trust = subject.row, 0.0, subject.score
             for row in range(subject.row, subject.row + subject.rows):
+                if _is_other_gender(
+                    tables, names, subjects, at, passage.type[at], scored.support[row].candidate
+                ):
+                    scored.logits[row] = _RULED_OUT
                 best = row if scored.logits[row] > scored.logits[best] else best
-            if _is_listed(tables, names, subjects, at, passage.type[at], scored.support[best].candidate):
+            if scored.logits[best] > _RULED_OUT and _is_listed(
+                tables, subjects, at, passage.type[at], scored.support[best].candidate
+            ):
                 nothing, trust = min(0.0, scored.logits[best] - _TABLE_LEAD), 1
             total = np.exp(np.float32(nothing - scored.logits[best]))
             for row in range(subject.row, subject.row + subject.rows):
@@ -44,16 +52,24 @@ def choose(
 
 
 @inline
-def _is_listed(tables: Tables, names: Names, subjects: np.ndarray, at: int, type: int, index: int) -> bool:
-    """Whether a table has this name for the candidate, and neither type nor gender speaks against it."""
-    candidate, form = tables.candidates[index], names.forms[subjects[at].mention]
+def _is_other_gender(
+    tables: Tables, names: Names, subjects: np.ndarray, at: int, type: int, index: int
+) -> bool:
+    """Валентина Орлова has the key of Валентин Орлов, but not his spelling."""
+    candidate, spelling = tables.candidates[index], names.forms[subjects[at].mention].spelling
+    is_as_written = not subjects[at].shortened and candidate.sources & SOUND == 0
+    return type == PER and is_as_written and candidate.spellings & spelling != spelling
+
+
+@inline
+def _is_listed(tables: Tables, subjects: np.ndarray, at: int, type: int, index: int) -> bool:
+    """Whether a table has this name for the candidate, and agrees with the text on its being a person."""
+    candidate = tables.candidates[index]
     entity, typed = tables.entities[candidate.entity], 0
     for each in range(_TYPES):
         typed |= entity.types[each]
-    type_fits = (
-        type == OTHER or typed == 0 or (entity.types[PER] > 0 if type == PER else entity.types[PER] < 255)
-    )
-    spelling_fits = type != PER or (
-        candidate.spellings & form.spelling == form.spelling and not subjects[at].shortened
-    )
-    return candidate.sources & TABLE != 0 and type_fits and spelling_fits
+    if type == PER:
+        fits = not subjects[at].shortened and (typed == 0 or entity.types[PER] > 0)
+    else:
+        fits = type == OTHER or entity.types[PER] < _WHOLE_SHARE
+    return fits and candidate.sources & TABLE != 0

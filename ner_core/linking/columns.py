@@ -69,8 +69,7 @@ def _strings(
     return data[:size], offsets, valid
 
 
-@intrinsic
-def _copy_piece(_context: Any, text: Any, source: Any, data: Any, target: Any) -> Any:
+def _piece_copier(_context: Any, text: Any, source: Any, data: Any, target: Any) -> Any:
     """data[target : target + TEXT_PADDING] = text[source : ...], as one move. Numba has no memcpy."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
@@ -85,8 +84,11 @@ def _copy_piece(_context: Any, text: Any, source: Any, data: Any, target: Any) -
     return types.void(text, source, data, target), emit
 
 
+_copy_piece: Any = intrinsic(_piece_copier)
+
+
 @inline
-def _bounds(table: np.ndarray, index: int, field: int) -> tuple[int, int]:
+def _bounds(table: np.ndarray, index: int, field: int) -> tuple[np.int64, np.int64]:
     entity = table[np.uint64(index)]
     start = np.int64(entity.text)
     id_start = start + np.int64(entity.freebase_bytes)
@@ -127,6 +129,5 @@ def _candidates(
 @inline
 def _listed(table: np.ndarray, name: int, limit: int) -> int:
     row = np.uint64(max(name, 0))
-    return min(limit, np.int64(table[row + np.uint64(1)].first) - np.int64(table[row].first)) * (
-        name != MISSING
-    )
+    count: Any = np.int64(table[row + np.uint64(1)].first) - np.int64(table[row].first)
+    return min(limit, count) * (name != MISSING)

@@ -78,8 +78,8 @@ def gather_support(
 @inline
 def _mark_words(passage: Passage, begin: int, end: int, space: Workspace) -> tuple[int, int]:
     if space.stamps[0] == _LAST_STAMP:
-        for clue in range(CLUES):
-            space.stamps[clue] = 0
+        for each in range(CLUES):
+            space.stamps[each] = 0
     stamp = space.stamps[0] = space.stamps[0] + 1
     numbers = topics = 0
     for token in range(np.uint64(begin), np.uint64(end)):
@@ -97,12 +97,11 @@ def _mark_words(passage: Passage, begin: int, end: int, space: Workspace) -> tup
 @inline
 def _list_candidates(tables: Tables, subjects: np.ndarray, at: int, support: np.ndarray) -> None:
     subject = subjects[at]
-    first, stop = tables.names[subject.name].first, tables.names[subject.name + 1].first
     bit = 0
     for row_at in range(subject.row, subject.row + subject.rows):
         while subject.shortlist >> bit & 1 == 0:
             bit += 1
-        row, index = support[row_at], shortlisted(first, stop, bit)
+        row, index = support[row_at], shortlisted(tables, subject.name, bit)
         candidate = tables.candidates[index]
         share = candidate.probability if candidate.sources & STATED else 0.5 / subject.rows
         row.candidate, row.entity, row.weight = index, candidate.entity, int(share * FULL_WEIGHT + 0.25)

@@ -123,13 +123,10 @@ def _find_subjects(
 
 
 @inline
-def shortlisted(first: int, stop: int, bit: int) -> int:
+def shortlisted(tables: Tables, name: int, bit: int) -> np.int64:
     """The candidate that a bit of `shortlist` stands for. A long run loses its middle: guesses come last."""
-    return (
-        np.int64(first)
-        + bit
-        + (max(np.int64(stop) - np.int64(first) - _MAX_RANKED, 0) if bit >= _MAX_STATED else 0)
-    )
+    first, stop = np.int64(tables.names[name].first), np.int64(tables.names[name + 1].first)
+    return stop - _MAX_RANKED + bit if bit >= _MAX_STATED and stop - first > _MAX_RANKED else first + bit
 
 
 @inline
@@ -138,7 +135,7 @@ def _shortlist(tables: Tables, subjects: np.ndarray, head: int, type: int) -> No
     subject = subjects[head]
     first, stop = tables.names[subject.name].first, tables.names[subject.name + 1].first
     for k in range(min(stop - first, _MAX_RANKED)):
-        candidate = tables.candidates[shortlisted(first, stop, k)]
+        candidate = tables.candidates[shortlisted(tables, subject.name, k)]
         is_likely = candidate.sources & STATED != 0 and (
             k < _ALWAYS_RANKED or candidate.probability >= _MIN_PRIOR
         )

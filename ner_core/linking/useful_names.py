@@ -52,10 +52,12 @@ def name_list(kb_path: str | Path, limit: int) -> NameList:
     seen, linked = chosen["seen"].astype(np.float32), chosen["linked"].astype(np.float32)
     own = np.minimum(linked, 1)
     return NameList(
-        *(np.ascontiguousarray(chosen[field]) for field in ("key", "words", "first_word")),
+        chosen["key"].copy(),
+        chosen["words"].copy(),
+        chosen["first_word"].copy(),
         (linked + 0.5) / (seen + 1),
         np.where(votes.any(axis=1), votes.argmax(axis=1), -1).astype(np.int8),
-        np.ascontiguousarray(chosen["folds"]),
+        chosen["folds"].copy(),
         (linked - own + 0.5) / (seen - own + 1),
     )
 

@@ -54,7 +54,7 @@ def implied_names(entities: pa.RecordBatch) -> pa.RecordBatch:
     for entity, titles, type, popularity, folds, needs_sound in zip(
         *(entities[c].to_pylist() for c in columns), strict=True
     ):
-        names = set()
+        names: set[tuple[str, int]] = set()
         for title in titles:
             stated = list(stated_variants(title, type))
             names.update(stated, guessed_variants(title, type))

@@ -57,7 +57,9 @@ def _header(file: Entry, encoding: str) -> Sequence[str]:
                 return parquet.read_schema(data).names
         except pa.ArrowException as error:
             raise DataError(f"{file.place} cannot be read as Parquet: {error}") from None
-    header = find_layout(read_head(file).decode(encoding, "replace"), COLUMNS).columns
+    header = find_layout(
+        read_head(file).decode(Source("", encoding=encoding).codec, "replace"), COLUMNS
+    ).columns
     if not "".join(header).isprintable():
         raise DataError(f"{file.place} is not {encoding} text. Name its encoding with --encoding.")
     return header

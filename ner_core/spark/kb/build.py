@@ -83,6 +83,8 @@ class Builder:
             return None
         tables = pack(candidates, entity_rows, self._collect(aggregation.pages_of(evidence)))
         del candidates, entity_rows
+        if not len(tables.candidates):
+            return None
         if pages:
             add_link_counts(tables.names, self._count_links(pages, tables))
         manifest = {"recipe": self._recipe.describe()}

@@ -27,7 +27,8 @@ DOCUMENTS_A_FILE = 1000
 def write_labelled(spark: SparkSession, path: str, encoding: str, folder: Place, prefix: str) -> np.ndarray:
     """Write a labelled corpus into `folder` as rows of PAGE. Returns the documents' keys."""
     documents = read_labelled(storage.local_copy(spark, path), encoding=encoding)
-    keys, links = [], 0
+    keys: list[int] = []
+    links = 0
     folder.make_folder()
     while chunk := list(islice(documents, DOCUMENTS_A_FILE)):
         pages, file = list(labelled_pages(chunk)), pa.BufferOutputStream()
