@@ -1,6 +1,7 @@
 """Few-label typing on FactRuEval: its accuracy, the comparison with train_model, and pymorphy3's tags."""
 
 import gzip
+import re
 import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -67,7 +68,7 @@ def trained_on(documents: Sequence[LabelledDocument], settings: Settings, folder
     return Tagger(Path(folder, "seeds.model"), kb="none", lang="ru")
 
 
-def comparison_rows(documents: list[LabelledDocument]) -> Iterator[list[str]]:
+def comparison_rows(documents: list[LabelledDocument], only: str) -> Iterator[list[str]]:
     """On documents that the bundled model was not trained on."""
     bundled = Tagger(kb="none", lang="ru")
 
@@ -104,9 +105,11 @@ def comparison_rows(documents: list[LabelledDocument]) -> Iterator[list[str]]:
         "train_model from the bundled model": lambda draw: by_model(Settings("ru", base="bundled"), draw),
         "the bundled model, no seeds": lambda draw: bundled.tag_labelled(held_out(dictionary, draw)),
     }
-    for name, method in methods.items():
+    for name in filter(re.compile(only).search, methods):
         draws = [[Draw(share, number) for number in DRAWS] for share in SHARES]
-        runs = [[score(held_out(dictionary, draw), method(draw), TYPES) for draw in each] for each in draws]
+        runs = [
+            [score(held_out(dictionary, draw), methods[name](draw), TYPES) for draw in each] for each in draws
+        ]
         yield [name, *(mean_and_sd([macro_f1(scores.by_type) for scores in each]) for each in runs)]
     for name, counts in (("dictionary", dictionary.span_counts()), ("tagger", tagged.span_counts())):
         yield [f"{name} spans", f"precision {counts.precision:.3f}", f"recall {counts.recall:.3f}", ""]
@@ -134,15 +137,16 @@ def morphology_rows(path: Path) -> Iterator[list[str]]:
 
 @click.command(help=__doc__)
 @data_option
+@click.option("--only", metavar="REGEX", default="", help="The rows of the comparison to measure.")
 @click.argument("parts", nargs=-1, type=click.Choice(["headline", "comparison", "morphology"]))
-def main(data: Path, parts: tuple[str, ...]) -> None:
+def main(data: Path, only: str, parts: tuple[str, ...]) -> None:
     dev, test = (list(read_labelled(data / f"ru/factrueval.{part}.jsonl.gz")) for part in ("dev", "test"))
     if not parts or "headline" in parts:
         corpora = {"all of FactRuEval": dev + test, "its test half": test}
         print_table(["macro F1, 20% seeds", *corpora, "calibration error"], headline_rows(corpora))
     if not parts or "comparison" in parts:
         print_table(
-            ["macro F1, test half", *(f"{share:.0%} seeds" for share in SHARES)], comparison_rows(test)
+            ["macro F1, test half", *(f"{share:.0%} seeds" for share in SHARES)], comparison_rows(test, only)
         )
     if not parts or "morphology" in parts:
         print_table(["pymorphy3 on UD GSD", ""], morphology_rows(data / "ru/ud_gsd.conllu.gz"))

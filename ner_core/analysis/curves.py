@@ -30,7 +30,7 @@ def curves(results: Iterable[Result], experiment: str, title: str) -> Axes:
         style = {"color": QUIET if control else colour, "label": method}
         style["linestyle"] = ":" if method == SHUFFLED else "--" if control else "-"
         if experiment == "clusters" and method != CLUS:
-            axes.axhline(points["f1"].iloc[0], **style)  # type: ignore[arg-type]
+            axes.axhline(points["f1"].iloc[0], **style)
         else:
             marks = {"marker": "" if control else marker, "fillstyle": "none"}
             axes.errorbar(points[column], points["f1"], points["f1_sd"], **marks, **style)  # type: ignore[arg-type]

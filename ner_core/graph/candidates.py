@@ -84,27 +84,25 @@ def _continues_pattern(passage: Passage, words: WordClasses) -> np.ndarray:
     starts_person = words.initial | full_name
     modified = before(words.modifier & words.titled) & words.titled & words.agrees
     governed = before(words.common) & (words.common | words.modifier) & words.genitive & ~starts_person
-    complete = words.surname & before(words.given_name | words.initial | words.patronymic)
-    foreign = before(words.personal & ~words.place & ~complete) & words.titled & ~words.place
-    foreign &= ~(words.modifier & after(words.agrees & (words.region | words.institution)))
-    foreign |= words.personal & ~words.place & before(words.common & ~words.institution)
-    # A word that is no noun, yet has a capital, is a foreign name that happens to look Russian: Жиль, Сушил.
-    odd = words.titled & ~words.noun & ~words.adjectival & ~passage.opening
-    foreign |= before(odd) & words.titled & ~words.place | odd & before(
-        words.titled & ~words.place & ~complete
-    )
+    foreign = _continues_foreign(passage, words) & (~starts_person | after(words.connector) | words.connector)
     surname_first = words.given_name & after(words.patronymic) & ~after(after(words.titled))
     surname_first &= before(words.personal & ~words.place & ~before(words.titled)) & words.agrees
     apposed = before(words.legal_form) & ~words.place | before(words.region) & words.place
     latin = words.latin & before(words.latin)
-    return (
-        modified
-        | governed
-        | foreign & (~starts_person | after(words.connector) | words.connector)
-        | apposed
-        | surname_first
-        | latin
-    )
+    return modified | governed | foreign | apposed | surname_first | latin
+
+
+def _continues_foreign(passage: Passage, words: WordClasses) -> np.ndarray:
+    """Names whose words the dictionary lacks or misreads."""
+    before, after = passage.before, passage.after
+    part = words.titled & ~words.place
+    complete = words.surname & before(words.given_name | words.initial | words.patronymic)
+    foreign = before(words.personal & ~words.place & ~complete) & part
+    foreign &= ~(words.modifier & after(words.agrees & (words.region | words.institution)))
+    foreign |= words.personal & ~words.place & before(words.common & ~words.institution)
+    # A word that is no noun, yet has a capital, only happens to look Russian: Жиль, Сушил.
+    odd = words.titled & ~words.noun & ~words.adjectival & ~passage.opening
+    return foreign | before(odd) & part | odd & before(part & ~complete)
 
 
 def _bridges(passage: Passage, words: WordClasses, named: np.ndarray) -> np.ndarray:

@@ -7,11 +7,12 @@ scores, which go negative: hence the split of F into its positive and negative p
 """
 
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
 
-View = np.ndarray | sparse.csr_array
+View: TypeAlias = np.ndarray | sparse.csr_array
 
 ROUNDS = 3
 FLOOR = 1e-12
