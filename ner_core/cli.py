@@ -9,7 +9,13 @@ import click
 from ner_core import __version__, commands
 from ner_core.errors import NerCoreError, UsageError
 
-EXTRA_OF_PACKAGE = {"pyspark": "spark", "pandas": "spark", "starlette": "web", "uvicorn": "web"}
+EXTRA_OF_PACKAGE = {
+    "pyspark": "spark",
+    "pandas": "spark",
+    "starlette": "web",
+    "uvicorn": "web",
+    "sklearn": "lexicon",
+}
 
 
 class _Commands(click.Group):

@@ -8,6 +8,7 @@ import functools
 import hashlib
 import os
 import re
+import sys
 import tempfile
 from collections.abc import Callable
 from importlib import resources
@@ -16,6 +17,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 from ner_core.errors import NerCoreError
 
@@ -84,13 +87,31 @@ class ContentLocator:
         return str(self._function.__code__.co_firstlineno)
 
 
+class _Cache(FunctionCache):
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # numba would first import all that it needs to compile, which takes a second in every process.
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            if loaded := self._load_overload(sig, target_context):
+                return loaded
+        _announce_compiling()
+        return None
+
+
+@functools.cache
+def _announce_compiling() -> None:
+    if sys.stderr and sys.stderr.isatty():
+        print("Compiling for this machine. It takes a minute or so, and only once.", file=sys.stderr)
+
+
 def _cached(function: F, **options: Any) -> F:
     # The setting is global, and the host program's own kernels must keep their usual cache.
     config: Any = numba.config
     usual, config.CACHE_LOCATOR_CLASSES = config.CACHE_LOCATOR_CLASSES, f"{__name__}.ContentLocator"
     try:
-        compile_ = numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True, error_model="numpy", **options)
-        return cast(F, compile_(function))
+        dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, error_model="numpy", **options)(function)
+        dispatcher._cache = _Cache(function)
+        return cast(F, dispatcher)
     finally:
         config.CACHE_LOCATOR_CLASSES = usual
 

@@ -26,7 +26,6 @@ MAX_WORDS = 350_000  # what is known of words is forgotten past this many, which
 _LABELLED_BATCH = 200
 
 
-
 class _Request(NamedTuple):
     """`spans`, if any, take the place of a model's names. `named` gives each candidate its name."""
 
@@ -82,12 +81,16 @@ class Tagger:
         batch = self._run(strings_array([text], pa.large_binary()), _Request(tokens=True, named=True))
         return TaggedText.from_row(text, batch.to_pylist()[0])
 
-    def tag_batch(self, texts: pa.Array | pa.ChunkedArray | Iterable[str | None], tokens: bool = False) -> pa.RecordBatch:
+    def tag_batch(
+        self, texts: pa.Array | pa.ChunkedArray | Iterable[str | None], tokens: bool = False
+    ) -> pa.RecordBatch:
         """A row of `schema.result_schema` for each text: strings, or bytes in UTF-8, with any nulls."""
         if isinstance(texts, str):
             raise UsageError("tag_batch takes many texts. For one, call tag.")
         if not isinstance(texts, pa.Array | pa.ChunkedArray):
-            texts = strings_array([text if isinstance(text, str) else _blank(text) for text in texts], pa.large_binary())
+            texts = strings_array(
+                [text if isinstance(text, str) else _blank(text) for text in texts], pa.large_binary()
+            )
         return self._run(texts, _Request(tokens))
 
     def describe_spans(self, texts: pa.Array, spans: Spans, tokens: bool = False) -> pa.RecordBatch:
@@ -130,9 +133,13 @@ class Tagger:
                 self._bound_memory()
                 tokens = tokenize_labelled(self._tokenizer, batch)
                 request = _Request(spans=Spans.of(batch) if gold else None)
-                part = self._tag(tokens, self._languages(tokens), request, 0, Shift(), parts_of_speech(tokens, batch))
+                part = self._tag(
+                    tokens, self._languages(tokens), request, 0, Shift(), parts_of_speech(tokens, batch)
+                )
             rows = to_batch([part], {}, self.resources.languages, self.version, False)["entities"].to_pylist()
-            found += [[Span(**{name: entity[name] for name in Span.__slots__}) for entity in row] for row in rows]
+            found += [
+                [Span(**{name: entity[name] for name in Span.__slots__}) for entity in row] for row in rows
+            ]
         return found
 
     def _tokenize(self, texts: pa.Array) -> Tokens:
@@ -186,13 +193,21 @@ class Tagger:
         heads = group_mentions(self._tokenizer, tokens, mentions, types, normals)
         fullest = normals.take(number_array(heads))
         if self._linker is None:
-            nulls = (pa.nulls(len(heads), schema.ENTITY.field(name).type) for name in ("entity_id", "link_score"))
+            nulls = (
+                pa.nulls(len(heads), schema.ENTITY.field(name).type) for name in ("entity_id", "link_score")
+            )
             no_candidates = pa.ListArray.from_arrays(
                 number_array(np.zeros(len(heads) + 1, np.int32)), pa.nulls(0, schema.CANDIDATE)
             )
             return [normals, *nulls, fullest, no_candidates]
         links = self._linker.link(tokens, mentions, types, lang, normals, heads, named=named)
-        return [normals, links.entity_id, links.link_score, links.entity_name.fill_null(fullest), links.candidates]
+        return [
+            normals,
+            links.entity_id,
+            links.link_score,
+            links.entity_name.fill_null(fullest),
+            links.candidates,
+        ]
 
 
 def _blank(value: object) -> str:

@@ -8,14 +8,17 @@ from typing import NamedTuple
 from ner_core.errors import UsageError
 from ner_core.linking.knowledge_base import FORMAT as KB_FORMAT
 from ner_core.schema import LANGUAGES
-from ner_core.store import BUNDLED_KB, read_arrays
+from ner_core.store import BUNDLED, BUNDLED_KB, Format, read_arrays
 from ner_core.tagging.model import bundled_model, read_model
+
+# Not imported from the ranker's module, which needs numba.
+DEFAULT_RANKER, RANKER_FORMAT = BUNDLED / "default.ranker", Format("ranker", 1)
 
 Location = str | PathLike[str]
 
 
 class Resources(NamedTuple):
-    """`languages` has each model's. `digests` go by "model:LANG" and "kb". `version` sums them up."""
+    """`languages` has each model's. `digests` go by "model:LANG", "kb" and "ranker". `version` sums them up."""
 
     models: tuple[Path, ...]
     kb: Path | None
@@ -25,7 +28,11 @@ class Resources(NamedTuple):
 
 
 def resolve(
-    models: Location | Iterable[Location] = (), kb: Location | None = "bundled", lang: str = "auto", *, verify: bool = True
+    models: Location | Iterable[Location] = (),
+    kb: Location | None = "bundled",
+    lang: str = "auto",
+    *,
+    verify: bool = True,
 ) -> Resources:
     """No models means the bundled ones. `kb` is a file, "bundled" or "none". `verify` reads each file through."""
     if lang not in ("auto", *LANGUAGES):
@@ -37,15 +44,22 @@ def resolve(
         model = read_model(path, verify=verify)
         language = model.manifest.lang
         if language in paths:
-            raise UsageError(f'{paths[language]} and {path} are both models for "{language}". Give one for each language.')
-        paths[language], names[language], digests[f"model:{language}"] = path, model.manifest.name, model.digest
+            raise UsageError(
+                f'{paths[language]} and {path} are both models for "{language}". Give one for each language.'
+            )
+        paths[language], names[language], digests[f"model:{language}"] = (
+            path,
+            model.manifest.name,
+            model.digest,
+        )
     if lang != "auto" and lang not in paths:
         raise UsageError(f'The language is set to "{lang}", but the model given is for "{", ".join(paths)}".')
     parts = [_labelled(names[language], digests[f"model:{language}"]) for language in sorted(paths)]
     kb_path = None if kb in (None, "none") else BUNDLED_KB if kb == "bundled" else Path(kb)  # type: ignore[arg-type]
     if kb_path:
         digests["kb"] = read_arrays(kb_path, KB_FORMAT, verify=verify).digest
-        parts.append(_labelled("kb", digests["kb"]))
+        digests["ranker"] = read_arrays(DEFAULT_RANKER, RANKER_FORMAT, verify=verify).digest
+        parts.append(_labelled("kb", digests["kb"][:4] + digests["ranker"]))
     return Resources(tuple(paths.values()), kb_path, "+".join(parts), digests, tuple(paths))
 
 

@@ -40,7 +40,9 @@ class Shift(NamedTuple):
     sentences: int = 0
 
 
-def make_part(tokens: Tokens, language: np.ndarray, found: Sequence[Named], with_tokens: bool, shift: Shift) -> Part:
+def make_part(
+    tokens: Tokens, language: np.ndarray, found: Sequence[Named], with_tokens: bool, shift: Shift
+) -> Part:
     entities = [_entities(tokens, named, shift) for named in found]
     first = np.concatenate([np.zeros(0, np.int32), *(named.mentions.first for named in found)])
     if len(entities) > 1:
@@ -59,12 +61,20 @@ def joined(parts: Sequence[Part]) -> Part:
 
 
 def to_batch(
-    parts: Sequence[Part], faults: Mapping[int, tuple[str, str]], tagged: Sequence[str], version: str, with_tokens: bool
+    parts: Sequence[Part],
+    faults: Mapping[int, tuple[str, str]],
+    tagged: Sequence[str],
+    version: str,
+    with_tokens: bool,
 ) -> pa.RecordBatch:
     """One row for each document. `tagged` names the languages that there is a model for."""
-    language, n_tokens, n_entities = (np.concatenate([np.zeros(0, np.int64), *(p[i] for p in parts)]) for i in range(3))
+    language, n_tokens, n_entities = (
+        np.concatenate([np.zeros(0, np.int64), *(p[i] for p in parts)]) for i in range(3)
+    )
     outcomes = [
-        (lang, schema.OK, None) if lang in tagged else (lang, schema.NO_MODEL, f'No model was given for "{lang}".')
+        (lang, schema.OK, None)
+        if lang in tagged
+        else (lang, schema.NO_MODEL, f'No model was given for "{lang}".')
         for lang in schema.LANGUAGES
     ]
     outcomes += [(None, schema.OTHER_LANGUAGE, _OTHER_LANGUAGE), (None, schema.EMPTY, None)]
@@ -81,7 +91,9 @@ def to_batch(
     }
     if with_tokens:
         columns["tokens"] = _lists(n_tokens, [array for part in parts for array in part.tokens], schema.TOKEN)
-    columns["entities"] = _lists(n_entities, [array for part in parts for array in part.entities], schema.ENTITY)
+    columns["entities"] = _lists(
+        n_entities, [array for part in parts for array in part.entities], schema.ENTITY
+    )
     return pa.record_batch(columns)
 
 

@@ -17,7 +17,9 @@ Example:
 
 
 @click.command(epilog=EXAMPLE)
-@click.option("--vectors", required=True, help='A word2vec, fastText or GloVe text file, "spacy:NAME" or "navec".')
+@click.option(
+    "--vectors", required=True, help='A word2vec, fastText or GloVe text file, "spacy:NAME" or "navec".'
+)
 @click.option("--texts", metavar="PATH", help='Parquet with a "text" column, to count how words are cased.')
 @click.option("--output", required=True, type=click.Path(path_type=Path), help="The lexicon file to write.")
 def command(vectors: str, texts: str | None, output: Path) -> None:
@@ -25,7 +27,7 @@ def command(vectors: str, texts: str | None, output: Path) -> None:
     store.check_replaceable(output, LEXICON_FORMAT)
     lexicon = lexicon_from(vectors, texts)
     write_lexicon(output, lexicon)
-    click.echo(f"Wrote {output} with {len(lexicon.keys):,} entries.")
+    click.echo(f"Wrote {output} with {len(lexicon.used()[0]):,} entries.")
 
 
 def lexicon_from(vectors: str, texts: str | None) -> Entries:

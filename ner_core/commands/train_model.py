@@ -29,7 +29,9 @@ Examples:
 
 
 @click.command(epilog=EXAMPLES)
-@click.option("--train", metavar="PATH[:WEIGHT]...", multiple=True, help="Labelled files, folders or archives.")
+@click.option(
+    "--train", metavar="PATH[:WEIGHT]...", multiple=True, help="Labelled files, folders or archives."
+)
 @click.argument("more", nargs=-1, metavar="")
 @click.option("--dev", metavar="PATH", multiple=True, help="Labelled data to score and calibrate on.")
 @click.option("--lang", type=click.Choice(LANGUAGES), help="The language of the texts.")
@@ -69,9 +71,15 @@ def command(
     started = time.perf_counter()
     plan = read_recipe(recipe, data) if recipe else Recipe({}, [], [], None)
     sources = [*plan.sources, *map(_source, train + more)]
-    chosen = {"name": output.stem} | plan.settings | {key: value for key, value in options.items() if value is not None}
+    chosen = (
+        {"name": output.stem}
+        | plan.settings
+        | {key: value for key, value in options.items() if value is not None}
+    )
     if not sources or "lang" not in chosen:
-        raise UsageError("Give the labelled data with --train and its language with --lang, or give --recipe.")
+        raise UsageError(
+            "Give the labelled data with --train and its language with --lang, or give --recipe."
+        )
     if "kb" in chosen and "kb_feature" not in chosen and chosen["kb"] != "none":
         chosen["kb_feature"] = "flag" if chosen.get("preset") == "thesis" else "names"
     store.check_replaceable(output, FORMAT)

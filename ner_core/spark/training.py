@@ -53,18 +53,22 @@ def train_on_spark(
     ]
     entries = context.union(read).repartitionAndSortWithinPartitions(partitions, lambda key: key[0]).values()
     counted = entries.mapPartitions(_censuses).collect()
-    censuses = [Census.total([census for at, census in counted if at == number]) for number in range(len(corpora))]
+    censuses = [
+        Census.total([census for at, census in counted if at == number]) for number in range(len(corpora))
+    ]
     plan = make_plan(corpora, censuses, settings)
-    step = aside_step(plan.documents)
-    aside = entries.filter(lambda entry: _is_aside(entry, step)).map(lambda entry: entry.document).collect()
+    is_aside = partial(_is_aside, plan.trusted, aside_step(plan))
+    aside = entries.filter(is_aside).map(lambda entry: entry.document).collect()
     shared_plan, kb = context.broadcast(plan), ship(spark, plan.kb) if plan.kb else None
-    shards = entries.mapPartitions(partial(_shards, shared_plan, kb, settings, step))
+    shards = entries.mapPartitions(partial(_shards, shared_plan, kb, settings, is_aside))
     shards.persist(StorageLevel.DISK_ONLY)
 
     def learn(weights: Weights, epoch: int, waiting: bool) -> Weights:
         before = Rows(*weights.used())
         shared = context.broadcast(before)
-        parts = shards.mapPartitionsWithIndex(partial(_learn_part, shared, settings, epoch, waiting, partitions))
+        parts = shards.mapPartitionsWithIndex(
+            partial(_learn_part, shared, settings, epoch, waiting, partitions)
+        )
         pooled = parts.groupByKey(partitions).mapValues(partial(_mix, settings)).collect()
         shared.destroy()
         buckets = [rows for _, rows in sorted(pooled, key=lambda item: item[0])]
@@ -106,8 +110,8 @@ def _keyed(corpus: int, document: LabelledDocument) -> tuple[tuple[int, int, str
     return (key, corpus, document.id), _Entry(key, corpus, document)
 
 
-def _is_aside(entry: _Entry, step: int) -> bool:
-    return (entry.key >> 8) % step == 0
+def _is_aside(trusted: list[int], step: int, entry: _Entry) -> bool:
+    return entry.corpus in trusted and (entry.key >> 8) % step == 0
 
 
 def _batches(entries: Iterable[_Entry]) -> Iterator[list[_Entry]]:
@@ -130,7 +134,11 @@ def _censuses(entries: Iterable[_Entry]) -> Iterator[tuple[int, Census]]:
 
 
 def _shards(
-    shared: "Broadcast[Plan]", kb: Shipped | None, settings: Settings, step: int, entries: Iterable[_Entry]
+    shared: "Broadcast[Plan]",
+    kb: Shipped | None,
+    settings: Settings,
+    is_aside: Callable[[_Entry], bool],
+    entries: Iterable[_Entry],
 ) -> Iterator[tuple[Examples, np.ndarray]]:
     plan = shared.value
     for batch in _batches(entries):
@@ -138,7 +146,7 @@ def _shards(
         examples = make_examples(
             documents, corpus, plan.labellings, plan.model, settings.caseless > 0, kb.path() if kb else None
         )
-        yield examples, np.flatnonzero([_is_aside(entry, step) for entry in batch])
+        yield examples, np.flatnonzero([is_aside(entry) for entry in batch])
 
 
 def _learn_part(

@@ -18,7 +18,17 @@ def agreed_types(
     """Set each mention's type and score, given the probability of its span as each type."""
     count, person = len(mentions.doc), types.index("PER") if "PER" in types else -1
     votes = np.zeros((2 * count, len(types)), np.float32)
-    _agree(stems, tokens, mentions, chances, person, empty_table(2 * count), np.empty(count, np.int64), votes)
+    _agree(
+        stems,
+        tokens,
+        mentions,
+        chances,
+        person,
+        SHARE,
+        empty_table(2 * count),
+        np.empty(count, np.int64),
+        votes,
+    )
 
 
 @hot_kernel
@@ -28,6 +38,7 @@ def _agree(
     mentions: Mentions,
     chances: np.ndarray,
     person: int,
+    share: float,
     table: np.ndarray,
     group: np.ndarray,
     votes: np.ndarray,
@@ -48,7 +59,7 @@ def _agree(
             own, shared = own + chances[m, kind], shared + votes[group[m], kind]
         mentions.score[m] = 0
         for kind in range(types if shared > 0 else 0):
-            score = (1 - SHARE) * chances[m, kind] + SHARE * own * votes[group[m], kind] / shared
+            score = (1 - share) * chances[m, kind] + share * own * votes[group[m], kind] / shared
             if score > mentions.score[m]:
                 mentions.score[m], mentions.type[m] = score, kind
 

@@ -6,15 +6,17 @@ import numpy as np
 
 from ner_core.compiled import hot_kernel
 from ner_core.tagging.agreement import agreed_types
+from ner_core.tagging.brackets import balanced
 from ner_core.tagging.calibration import calibrated
+from ner_core.tagging.gate import REACH, THRESHOLD, WIDTH
 from ner_core.tagging.gazetteer import mark_names
-from ner_core.tagging.lanes import higher, largest, load, lower, splat, step, store
-from ner_core.tagging.layout import AS_WRITTEN, WHERE_IT_TELLS, Layout, Units, with_room
-from ner_core.tagging.lexicon import Index, indexed
+from ner_core.tagging.lanes import Lanes, load, splat, step, store
+from ner_core.tagging.layout import AS_WRITTEN, PAD, WHERE_IT_TELLS, Layout, Units, with_room
+from ner_core.tagging.lookup import row_for
 from ner_core.tagging.machine import (
     BEGIN,
     END,
-    IMPOSSIBLE,
+    OUTSIDE,
     SINGLE,
     TAGS,
     Trellis,
@@ -24,12 +26,13 @@ from ner_core.tagging.machine import (
     sum_paths,
     unused_columns,
 )
-from ner_core.tagging.model import LANES, Model
-from ner_core.tagging.token_features import GATE, Context, context_buffers, describe_token
+from ner_core.tagging.model import LANES, Entries, Model
+from ner_core.tagging.token_features import Context, context_buffers, describe_token
 from ner_core.tagging.two_state import decisions_probability, greedy_path
 from ner_core.tagging.word_features import (
     CENTRE,
     CLOSED,
+    GATE,
     SLOTS,
     STATE,
     WINDOW,
@@ -37,23 +40,22 @@ from ner_core.tagging.word_features import (
     describe_word,
     feature_buffers,
 )
-from ner_core.text.hashing import MISSING, find
 from ner_core.text.tokens import Mentions, Tokenizer, Tokens
 from ner_core.text.words import Words
-
-_ROW_LIMIT = 32767
 
 
 class _Scorer(NamedTuple):
     """A model as kernels see it. `rows` is (units, SLOTS, columns), in stored units like `weights`."""
 
-    weights: Index
+    weights: Entries
     rows: np.ndarray
+    votes: np.ndarray
     traits: np.ndarray
     floor: np.ndarray
     adjacent: np.ndarray
     adjacent_odds: np.ndarray
     scale: float
+    threshold: float
     thesis: bool
 
 
@@ -73,12 +75,17 @@ class Decoder:
         self.manifest = model.manifest
         self.types = tuple(model.manifest.types)
         self._tokenizer = tokenizer
-        self._weights, self._lexicon, self._names = map(indexed, (model.weights, model.lexicon, model.names))
+        self._weights, self._lexicon, self._names = model.weights, model.lexicon, model.names
         self._thesis = model.manifest.preset == "thesis"
         count = len(self.types)
-        self._adjacent = model.weights.values[:count, :count].astype(np.float32) * np.float32(model.manifest.scale)
+        self._adjacent = np.array(model.adjacent, np.float32)
+        self._has_names = model.names.keys.any()
         self._floor = unused_columns(count)
-        self._trellis, self._context, self._features = empty_trellis(count), context_buffers(), feature_buffers()
+        self._trellis, self._context, self._features = (
+            empty_trellis(count),
+            context_buffers(),
+            feature_buffers(),
+        )
         self._forget()
 
     def find(self, tokens: Tokens, docs: np.ndarray, speech: np.ndarray | None = None) -> Mentions:
@@ -87,19 +94,21 @@ class Decoder:
             self._forget()
         units, words, known = self._units, self._tokenizer.words, len(self._units.traits) and self._units.size
         layout, starts = units.lay_out(tokens, docs, AS_WRITTEN if self._thesis else WHERE_IT_TELLS, speech)
-        self._rows = with_room(self._rows, units.size)
+        self._rows, self._votes = with_room(self._rows, units.size), with_room(self._votes, units.size)
         scorer = _Scorer(
             self._weights,
             self._rows,
+            self._votes,
             units.traits,
             self._floor,
             self._adjacent,
             np.exp(self._adjacent),
             self.manifest.scale,
+            -np.inf if self._thesis else THRESHOLD / self.manifest.scale,
             self._thesis,
         )
         _sum_features(scorer, words, self._lexicon, units.sources, known, units.size, self._features)
-        if len(self._names.values):
+        if self._has_names:
             any_case, folds = self.manifest.names_in_any_case, np.full(len(docs), -1, np.int8)
             mark_names(tokens, words.stem, units.traits, self._names, any_case, starts, folds, layout)
         room = len(layout.unit)
@@ -114,44 +123,54 @@ class Decoder:
     def _forget(self) -> None:
         self._units = Units(self._tokenizer, self._lexicon)
         self._rows = np.zeros((0, SLOTS, len(self._floor)), np.int16)
+        self._votes = np.zeros((0, WIDTH + 1), np.int16)
 
 
 @hot_kernel
 def _sum_features(
-    scorer: _Scorer, words: Words, lexicon: Index, sources: np.ndarray, first: int, stop: int, features: Features
+    scorer: _Scorer,
+    words: Words,
+    lexicon: Entries,
+    sources: np.ndarray,
+    first: int,
+    stop: int,
+    features: Features,
 ) -> None:
     blocks = len(scorer.floor) // LANES
     for unit in range(first, stop):
-        word, caseless = sources[unit] >> 1, sources[unit] & 1 == 1
-        describe_word(words, word, caseless, lexicon, scorer.thesis, features, scorer.traits[unit])
+        describe_word(words, sources[unit], lexicon, scorer.thesis, features, scorer.traits[unit])
         for slot in range(SLOTS):
             for block in range(blocks):
-                total = splat(0)
-                for i in range(features.counts[slot]):
-                    row = find(scorer.weights.table, features.keys[slot, i])
-                    if row != MISSING:
-                        total = total + load(scorer.weights.values, row * blocks + block)
-                if slot == CENTRE and scorer.traits[unit, STATE] & CLOSED:
-                    total = splat(-_ROW_LIMIT)
-                total = lower(higher(total, splat(-_ROW_LIMIT)), splat(_ROW_LIMIT))
+                total = _sum_weights(scorer.weights, features.keys[slot], features.counts[slot], block)
                 store(scorer.rows, (unit * SLOTS + slot) * blocks + block, total)
+        for column in range(WIDTH):
+            scorer.votes[unit, column] = scorer.rows[unit, GATE, column]
+
+
+@step
+def _sum_weights(weights: Entries, keys: np.ndarray, count: int, block: int) -> Lanes:
+    # With no branch on whether the model has a key, the look-ups wait on memory side by side.
+    total, blocks = splat(0), np.uint64(weights.values.shape[1] // LANES)
+    for i in range(np.uint64(count)):
+        row = row_for(weights, keys[i])
+        total = total + load(weights.values, row * blocks + np.uint64(block)) * splat(
+            weights.keys[row] == keys[i]
+        )
+    return total
 
 
 @hot_kernel
 def _decode(scorer: _Scorer, layout: Layout, trellis: Trellis, context: Context, found: _Found) -> int:
     """Decode each run of tokens that pass the gate, and return the number of names."""
-    blocks, count, run = len(scorer.floor) // LANES, 0, 0
-    gate = -_ROW_LIMIT / 2 if scorer.thesis else GATE / scorer.scale
-    for at in range(CENTRE, len(layout.unit) - CENTRE + 1):
-        top = splat(IMPOSSIBLE)
-        for block in range(blocks if layout.unit[np.uint64(at)] else 0):
-            total = load(scorer.floor, block)
-            for slot in range(WINDOW):
-                unit = layout.unit[np.uint64(at + slot - CENTRE)]
-                total = total + load(scorer.rows, (unit * SLOTS + slot) * blocks + block)
-            store(trellis.scores, run * blocks + block, total)
-            top = higher(top, total)
-        if largest(top) > gate:
+    count = run = 0
+    for at in range(PAD, len(layout.unit)):
+        logit = 0
+        for column in range(WIDTH if layout.unit[np.uint64(at)] else 0):
+            logit += scorer.votes[np.uint64(layout.unit[np.uint64(at + column - REACH)]), column]
+        if (
+            logit > scorer.threshold
+            and scorer.traits[np.uint64(layout.unit[np.uint64(at)]), STATE] & CLOSED == 0
+        ):
             run += 1
         elif run:
             count = _decode_run(scorer, layout, at - run, run, trellis, context, found, count)
@@ -171,7 +190,7 @@ def _decode_run(
     count: int,
 ) -> int:
     for i in range(length):
-        _add_context(scorer, layout, start + i, i, trellis, context)
+        _score_token(scorer, layout, start + i, i, trellis, context)
     if not (greedy_path(trellis, length) if scorer.thesis else best_path(trellis, scorer.adjacent, length)):
         return count
     if not scorer.thesis:
@@ -182,7 +201,10 @@ def _decode_run(
         if column >= 0 and column % TAGS in (BEGIN, SINGLE):
             first = i
         if column >= 0 and column % TAGS in (END, SINGLE):
-            found.first[count], found.stop[count] = layout.token[start + first], layout.token[start + i] + 1
+            low = start + first - (first == 0 or trellis.path[first - 1] == OUTSIDE)
+            high = start + i + 1 + (i + 1 == length or trellis.path[i + 1] == OUTSIDE)
+            low, high = balanced(layout, scorer.traits, start + first, start + i + 1, low, high)
+            found.first[count], found.stop[count] = layout.token[low], layout.token[high - 1] + 1
             found.type[count] = column // TAGS
             for kind in range(found.chances.shape[1]):
                 if scorer.thesis:
@@ -194,17 +216,19 @@ def _decode_run(
 
 
 @step
-def _add_context(scorer: _Scorer, layout: Layout, at: int, i: int, trellis: Trellis, context: Context) -> None:
-    """Complete the scores of the run's token i, and turn them into nats."""
+def _score_token(
+    scorer: _Scorer, layout: Layout, at: int, i: int, trellis: Trellis, context: Context
+) -> None:
+    """Score the run's token i, in nats."""
     blocks = len(scorer.floor) // LANES
     keys, rows = describe_token(layout, scorer.traits, at, 0, scorer.thesis, context)
     for block in range(blocks):
-        total, elsewhere = load(trellis.scores, i * blocks + block), splat(0)
-        for k in range(keys):
-            row = find(scorer.weights.table, context.keys[k])
-            if row != MISSING:
-                total = total + load(scorer.weights.values, row * blocks + block)
-        for k in range(rows):
-            elsewhere = elsewhere + load(scorer.rows, context.rows[k] * blocks + block)
-        total = total + elsewhere * splat(2 / max(rows, 1))
+        total = splat(0)
+        for k in range(np.uint64(rows)):
+            total = total + load(scorer.rows, context.rows[k] * blocks + block)
+        total = total * splat(2 / max(rows, 1)) + load(scorer.floor, block)
+        for slot in range(WINDOW):
+            unit = layout.unit[np.uint64(at + slot - CENTRE)]
+            total = total + load(scorer.rows, (unit * SLOTS + slot) * blocks + block)
+        total = total + _sum_weights(scorer.weights, context.keys, keys, block)
         store(trellis.scores, i * blocks + block, total * splat(scorer.scale))

@@ -13,9 +13,8 @@ from ner_core.corpora.document import outermost
 from ner_core.tagging.gazetteer import mark_names
 from ner_core.tagging.labelled import Places, flat_bounds, parts_of_speech, ranges, tokenize_labelled
 from ner_core.tagging.layout import AS_WRITTEN, IGNORED, PAD, WHERE_IT_TELLS, Layout, Units
-from ner_core.tagging.lexicon import Index, indexed
 from ner_core.tagging.machine import BEGIN, END, INSIDE, OUTSIDE, SINGLE, TAGS
-from ner_core.tagging.model import Model
+from ner_core.tagging.model import Entries, Model
 from ner_core.tagging.word_features import SLOTS, Features, describe_word, feature_buffers
 from ner_core.text.spelling import OPAQUE
 from ner_core.text.tokens import Tokenizer, Tokens
@@ -30,6 +29,7 @@ class Labelling(NamedTuple):
     weight: float
     types: frozenset[str]
     unlabel: str | None
+    own_style: bool
 
 
 class Examples(NamedTuple):
@@ -52,6 +52,7 @@ class Examples(NamedTuple):
     weight: np.ndarray
     doc: np.ndarray
     unmarked: np.ndarray
+    style: np.ndarray
 
 
 def make_examples(
@@ -65,12 +66,12 @@ def make_examples(
     """`corpus` gives each document's labelling. `kb` is the knowledge base that the model's names came from."""
     tokenizer, types, thesis = Tokenizer(), model.manifest.types, model.manifest.preset == "thesis"
     tokens, docs = tokenize_labelled(tokenizer, documents), np.arange(len(documents))
-    units, speech = Units(tokenizer, indexed(model.lexicon)), parts_of_speech(tokens, documents) if thesis else None
+    units, speech = Units(tokenizer, model.lexicon), parts_of_speech(tokens, documents) if thesis else None
     cases = [AS_WRITTEN] if thesis else [WHERE_IT_TELLS, IGNORED][: 1 + caseless]
     laid_out = [units.lay_out(tokens, docs, case, speech) for case in cases]
     offsets, keys = _word_features(units, thesis)
-    if len(model.names.keys):
-        names, any_case, folds = indexed(model.names), model.manifest.names_in_any_case, _folds(documents, kb)
+    if model.names.keys.any():
+        names, any_case, folds = model.names, model.manifest.names_in_any_case, _folds(documents, kb)
         for layout, starts in laid_out:
             mark_names(tokens, tokenizer.words.stem, units.traits, names, any_case, starts, folds, layout)
 
@@ -92,6 +93,7 @@ def make_examples(
         np.array([labelling.weight for labelling in labellings])[corpus[doc]],
         doc,
         np.array([[not thesis and kind not in each.types for kind in types] for each in labellings]),
+        np.array([each.own_style * (number + 1) for number, each in enumerate(labellings)]),
     )
 
 
@@ -115,7 +117,8 @@ def _gold_tags(
     kinds = np.array(
         [
             -1
-            if span.type not in how.types or (how.unlabel and re.search(how.unlabel, d.text[span.start : span.end]))
+            if span.type not in how.types
+            or (how.unlabel and re.search(how.unlabel, d.text[span.start : span.end]))
             else 0
             if untyped
             else index[span.type]
@@ -124,13 +127,17 @@ def _gold_tags(
         ],
         np.int64,
     )
-    first, stop = Places.of(tokens).covering(*flat_bounds([[(s.start, s.end) for s in spans] for spans in names]))
+    first, stop = Places.of(tokens).covering(
+        *flat_bounds([[(s.start, s.end) for s in spans] for spans in names])
+    )
     kinds, first, stop = kinds[first < stop], first[first < stop], stop[first < stop]
     # Names that the machine cannot write: across a sentence's end, over an address, or sharing a token.
     sentence_end = tokens.sentence_tokens[np.searchsorted(tokens.sentence_tokens, first, "right")]
     opaque = np.cumsum(np.append(0, tokens.flags & OPAQUE != 0))
     shared = np.append(first[1:] < stop[:-1], False)[: len(first)]
-    unusable = (kinds < 0) | (stop > sentence_end) | (opaque[stop] > opaque[first]) | shared | np.roll(shared, 1)
+    unusable = (
+        (kinds < 0) | (stop > sentence_end) | (opaque[stop] > opaque[first]) | shared | np.roll(shared, 1)
+    )
 
     gold = np.full(len(tokens.word), OUTSIDE, np.int32)
     gold[ranges(first, stop)] = np.repeat(kinds * TAGS + INSIDE, stop - first)
@@ -152,7 +159,7 @@ def _word_features(units: Units, thesis: bool) -> tuple[np.ndarray, np.ndarray]:
 @hot_kernel
 def _list_features(
     words: Words,
-    lexicon: Index,
+    lexicon: Entries,
     sources: np.ndarray,
     thesis: bool,
     features: Features,
@@ -162,7 +169,7 @@ def _list_features(
 ) -> None:
     """Fill `offsets`, and `keys` unless it is empty."""
     for unit in range(len(offsets) // SLOTS):
-        describe_word(words, sources[unit] >> 1, sources[unit] & 1 == 1, lexicon, thesis, features, traits[unit])
+        describe_word(words, sources[unit], lexicon, thesis, features, traits[unit])
         for slot in range(SLOTS):
             first = offsets[unit * SLOTS + slot]
             offsets[unit * SLOTS + slot + 1] = first + features.counts[slot]

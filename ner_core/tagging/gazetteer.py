@@ -7,17 +7,17 @@ import numpy as np
 from ner_core.compiled import hot_kernel
 from ner_core.tagging.lanes import step
 from ner_core.tagging.layout import Layout
-from ner_core.tagging.lexicon import Index
+from ner_core.tagging.lookup import look_up, make_entries
 from ner_core.tagging.machine import SINGLE, TAGS, tag_at
 from ner_core.tagging.model import Entries
 from ner_core.tagging.word_features import CAPITAL, CASELESS, STATE
-from ner_core.text.hashing import MISSING, find
+from ner_core.text.hashing import MISSING
 from ner_core.text.name_keys import EMPTY_NAME, IGNORED_IN_NAMES, extend_key
 from ner_core.text.tokens import Tokens
 
 MAX_NAMES = 200_000
-# An entry's columns: what the name is like (never 0), and the folds of documents that vouch for it.
-_CLASS, _FOLDS = range(2)
+# An entry's columns: what the name is like (never 0), the same with one fold left out, and the folds that vouch.
+_CLASS, _HELD_OUT_CLASS, _FOLDS = range(3)
 _LINK_LEVELS = np.array([0.1, 0.3, 0.6])
 _LONGEST = 7
 
@@ -27,13 +27,13 @@ def names_from(kb: Path, feature: str) -> Entries:
     from ner_core.linking import name_list
 
     names = name_list(kb, MAX_NAMES)
-    classes = np.ones(len(names.key), np.int64)
+    classes = np.ones((2, len(names.key)), np.int64)
     if feature != "flag":
-        classes += np.searchsorted(_LINK_LEVELS, names.link_probability)
+        classes += np.searchsorted(_LINK_LEVELS, [names.link_probability, names.held_out_probability])
     if feature == "names":
         classes += (len(_LINK_LEVELS) + 1) * (names.type + 1)
     kept = names.words <= (_LONGEST if feature == "names" else 1)
-    return Entries(names.key[kept], np.stack([classes, names.folds], axis=1)[kept].astype(np.uint8))
+    return make_entries(names.key[kept], np.stack([*classes, names.folds], axis=1)[kept].astype(np.uint8))
 
 
 @hot_kernel
@@ -41,7 +41,7 @@ def mark_names(
     tokens: Tokens,
     stems: np.ndarray,
     traits: np.ndarray,
-    names: Index,
+    names: Entries,
     any_case: bool,
     starts: np.ndarray,
     folds: np.ndarray,
@@ -61,7 +61,7 @@ def mark_names(
 
 @step
 def _longest(
-    tokens: Tokens, stems: np.ndarray, names: Index, visible: int, layout: Layout, at: int
+    tokens: Tokens, stems: np.ndarray, names: Entries, visible: int, layout: Layout, at: int
 ) -> tuple[int, int]:
     """The length and class of the longest name that starts here, or (1, 0)."""
     key, length, kind = EMPTY_NAME, 1, 0
@@ -71,7 +71,8 @@ def _longest(
             break
         if tokens.flags[token] & IGNORED_IN_NAMES == 0:
             key = extend_key(key, stems[tokens.word[token]], tokens.flags[token])
-            entry = find(names.table, key)
+            entry = look_up(names, key)
             if entry != MISSING and names.values[entry, _FOLDS] & visible:
-                length, kind = i + 1, np.int64(names.values[entry, _CLASS])  # type: ignore[assignment]
+                column = _HELD_OUT_CLASS if names.values[entry, _FOLDS] & ~visible else _CLASS
+                length, kind = i + 1, np.int64(names.values[entry, column])  # type: ignore[assignment]
     return length, kind

@@ -81,7 +81,9 @@ def parts_of_speech(tokens: Tokens, documents: Sequence[LabelledDocument]) -> np
     speech = np.zeros(len(tokens.word), np.uint32)
     doc, start, end = flat_bounds([(d.tokens or ()) if d.pos else () for d in documents])
     first, stop = Places.of(tokens).covering(doc, start, end)
-    hashes = np.array([zlib.crc32(tag.encode()) for d in documents if d.tokens for tag in d.pos or ()], np.uint32)
+    hashes = np.array(
+        [zlib.crc32(tag.encode()) for d in documents if d.tokens for tag in d.pos or ()], np.uint32
+    )
     speech[ranges(first, stop)] = np.repeat(hashes, stop - first)
     return speech
 

@@ -91,7 +91,9 @@ def splat(_: Any, number: Any) -> Any:
 
 @intrinsic
 def largest(_: Any, lanes: Any) -> Any:
-    return types.float32(lanes), lambda _, builder, __, args: _call(builder, "vector.reduce.fmax", _FLOAT, *args)
+    return types.float32(lanes), lambda _, builder, __, args: _call(
+        builder, "vector.reduce.fmax", _FLOAT, *args
+    )
 
 
 @intrinsic

@@ -1,6 +1,6 @@
 """Documents as one padded run of units, where a unit is a word with or without its case.
 
-Two pads stand around every sentence, so a window needs no test for a sentence's ends.
+Pads stand around every sentence, so a window needs no test for a sentence's ends.
 """
 
 from typing import NamedTuple
@@ -8,59 +8,63 @@ from typing import NamedTuple
 import numpy as np
 
 from ner_core.compiled import hot_kernel
+from ner_core.tagging.gate import REACH
 from ner_core.tagging.lanes import step
-from ner_core.tagging.lexicon import CAPITAL_LEVELS, USUALLY_LOWER, Index, casing_of
-from ner_core.tagging.word_features import BOUNDARY, TRAITS
+from ner_core.tagging.lexicon import CAPITAL_LEVELS, USUALLY_LOWER, casing_of
+from ner_core.tagging.model import Entries
+from ner_core.tagging.word_features import BOUNDARY, CLOSES, JOINING, OPENS, TRAITS, VARIANT_BITS
 from ner_core.text.cutting import GLUED
-from ner_core.text.spelling import HAS_LOWER, HAS_UPPER
+from ner_core.text.spelling import HAS_LOWER, HAS_UPPER, QUOTE, WORDLIKE
 from ner_core.text.tokens import Tokenizer, Tokens
 from ner_core.text.word_lists import FUNCTION
 from ner_core.text.words import Words, grown
 
-PAD = 2
+PAD = REACH
 # How to treat letter case.
 AS_WRITTEN, WHERE_IT_TELLS, IGNORED = range(3)
 _RECENT_WORDS = 1 << 13
 _SHORT_WORD = 3
+_HYPHEN, _LEFT_BRACKET, _RIGHT_BRACKET = b"-()"
 
 
 class Layout(NamedTuple):
-    """By position: its unit and token, whether it is glued to the token before, the distances back and on
+    """By position: its unit and token, the distances back and on
     to a word of its document that may have its stem (0 if none), its gazetteer mark and its part of speech.
     """
 
     unit: np.ndarray
     token: np.ndarray
-    glued: np.ndarray
     back: np.ndarray
     on: np.ndarray
     mark: np.ndarray
     speech: np.ndarray
 
 
-_TYPES = (np.int32, np.int32, np.uint8, np.int32, np.int32, np.uint8, np.uint32)
+_TYPES = (np.int32, np.int32, np.int32, np.int32, np.uint8, np.uint32)
 
 
 class Units:
     """Numbers the units of a tokenizer's words as they are met. Unit 0 is the pad."""
 
-    def __init__(self, tokenizer: Tokenizer, lexicon: Index) -> None:
+    def __init__(self, tokenizer: Tokenizer, lexicon: Entries) -> None:
         self.tokenizer = tokenizer
         self.lexicon = lexicon
         self.generation = tokenizer.generation
         self.size = 1
-        self.sources = np.array([2 * BOUNDARY], np.int32)  # of each unit: twice its word, plus 1 if caseless
+        self.sources = np.array([BOUNDARY << VARIANT_BITS], np.int32)
         self.traits = np.zeros((0, TRAITS), np.uint32)
         self._unit_of = np.zeros(0, np.int32)
 
-    def lay_out(self, tokens: Tokens, docs: np.ndarray, case: int, speech: np.ndarray | None) -> tuple[Layout, np.ndarray]:
+    def lay_out(
+        self, tokens: Tokens, docs: np.ndarray, case: int, speech: np.ndarray | None
+    ) -> tuple[Layout, np.ndarray]:
         """The layout of these documents, and where each starts in it, with the end last."""
         sizes = np.diff(tokens.doc_tokens)[docs] + PAD * np.diff(tokens.doc_sentences)[docs]
         starts = np.cumsum(np.append(PAD, sizes))
         layout = Layout(*(np.zeros(starts[-1], dtype) for dtype in _TYPES))
         words = self.tokenizer.words
-        self._unit_of = grown(self._unit_of, 2 * len(words.raw))
-        self.sources = grown(self.sources, 2 * len(words.raw) + 1)
+        self._unit_of = grown(self._unit_of, len(words.raw) << VARIANT_BITS)
+        self.sources = with_room(self.sources, self.size + len(tokens.word))
         recent = np.zeros(_RECENT_WORDS, np.int32)
         self.size = _lay_out(
             tokens, docs, words, self.lexicon, case, self._unit_of, self.sources, self.size, recent, layout
@@ -81,7 +85,7 @@ def _lay_out(
     tokens: Tokens,
     docs: np.ndarray,
     words: Words,
-    lexicon: Index,
+    lexicon: Entries,
     case: int,
     unit_of: np.ndarray,
     sources: np.ndarray,
@@ -92,6 +96,11 @@ def _lay_out(
     position = PAD
     for doc in docs:
         doc_start = position
+        topic = (
+            words.lower[tokens.word[tokens.doc_tokens[doc]]]
+            if tokens.doc_tokens[doc] < tokens.doc_tokens[doc + 1]
+            else np.uint64(0)
+        )
         for sentence in range(tokens.doc_sentences[doc], tokens.doc_sentences[doc + 1]):
             first, stop = tokens.sentence_tokens[sentence], tokens.sentence_tokens[sentence + 1]
             caseless = case == IGNORED or (
@@ -99,12 +108,14 @@ def _lay_out(
             )
             for token in range(np.uint64(first), np.uint64(stop)):
                 word, here = np.uint64(tokens.word[token]), np.uint64(position)
-                source = np.uint64(2 * np.int64(word) + caseless)
+                source = np.uint64(np.int64(word) << VARIANT_BITS | caseless)
+                if tokens.flags[token] & WORDLIKE == 0:
+                    source |= np.uint64(_side(tokens, words, np.int64(token), stop))
                 if unit_of[source] == 0:
                     unit_of[source], sources[size] = size, source
                     size += 1
                 layout.unit[here], layout.token[here] = unit_of[source], token
-                layout.glued[here] = tokens.gap[token] == GLUED
+                layout.speech[here] = topic
                 slot = words.stem[word] >> np.uint64(32) & np.uint64(_RECENT_WORDS - 1)
                 last, recent[slot] = recent[slot], position
                 layout.back[here] = layout.on[np.uint64(last)] = (position - last) * (last >= doc_start)
@@ -114,7 +125,24 @@ def _lay_out(
 
 
 @step
-def _is_caseless(tokens: Tokens, words: Words, lexicon: Index, first: int, stop: int) -> bool:
+def _side(tokens: Tokens, words: Words, token: int, stop: int) -> int:
+    """OPENS or CLOSES for a bracket, or a quote whose spacing tells; JOINING for a hyphen; or 0."""
+    character = words.chars[words.offsets[tokens.word[token]]]
+    if character in (_LEFT_BRACKET, _RIGHT_BRACKET):
+        return OPENS if character == _LEFT_BRACKET else CLOSES
+    follows = tokens.gap[token] == GLUED
+    leads = token + 1 < stop and tokens.gap[token + 1] == GLUED and tokens.flags[token + 1] & WORDLIKE != 0
+    if tokens.flags[token] & QUOTE:
+        return (
+            OPENS
+            if leads and not (follows and tokens.flags[token - 1] & WORDLIKE)
+            else CLOSES * (follows and not leads)
+        )
+    return JOINING * (character == _HYPHEN and follows and leads)
+
+
+@step
+def _is_caseless(tokens: Tokens, words: Words, lexicon: Entries, first: int, stop: int) -> bool:
     """Whether the sentence is all in one case, or in Title Case."""
     seen = 0
     for token in range(np.uint64(first), np.uint64(stop)):

@@ -4,13 +4,13 @@ On the typed machine they are Collins's structured perceptron and a conditional 
 both with a margin. Where labels are partial, the target is every path that agrees with them.
 """
 
-import os
 from typing import NamedTuple
 
 import numpy as np
 
 from ner_core.compiled import hot_kernel
 from ner_core.tagging.examples import UNKNOWN, Examples
+from ner_core.tagging.gate import LEARNING_THRESHOLD, REACH, WIDTH, gate_score
 from ner_core.tagging.lanes import EXP_LIMIT, higher, largest, load, splat, step, store
 from ner_core.tagging.machine import (
     IMPOSSIBLE,
@@ -24,17 +24,27 @@ from ner_core.tagging.machine import (
 )
 from ner_core.tagging.model import LANES
 from ner_core.tagging.settings import Settings
-from ner_core.tagging.token_features import GATE, MAX_KEYS, MAX_ROWS, Context, context_buffers
+from ner_core.tagging.token_features import MAX_KEYS, MAX_ROWS, Context, context_buffers
 from ner_core.tagging.two_state import sigmoid
-from ner_core.tagging.updates import ADD, SCORE, UPDATE, Rule, Visit, visit_context, visit_row, visit_window
+from ner_core.tagging.updates import (
+    ADD,
+    SCORE,
+    UPDATE,
+    Rule,
+    Visit,
+    visit_context,
+    visit_gate,
+    visit_row,
+    visit_window,
+)
 from ner_core.tagging.weights import Weights
-from ner_core.tagging.word_features import CLOSED, MAX_FEATURES, STATE, WINDOW
+from ner_core.tagging.word_features import CAPITAL, CASELESS, CLOSED, MAX_FEATURES, STATE, WINDOW
 from ner_core.text.hashing import pair
 
-_MOST_NEW_ROWS = (WINDOW + MAX_ROWS) * MAX_FEATURES + MAX_KEYS
-_WORTH_AN_UPDATE, _WORTH_A_ROW = 0.01, 0.1
-_DROPOUT, _WORD_DROPOUT = float(os.environ.get("DO", 0.3)), float(os.environ.get("WDO", 0.15))
-_STEP_AND_MARGIN = {"logistic": (float(os.environ.get("LR", 0.05)), float(os.environ.get("MG", 2.0))), "perceptron": (0.1, 4.0)}
+_MOST_NEW_ROWS = (WINDOW + MAX_ROWS + WIDTH) * MAX_FEATURES + 2 * MAX_KEYS
+_WORTH_AN_UPDATE, _WORTH_A_ROW = 0.02, 0.25
+_DROPOUT, _WORD_DROPOUT = 0.5, 0.15
+_STEP_AND_MARGIN = {"logistic": (0.1, 1.0), "perceptron": (0.1, 4.0)}
 _THESIS_STEP = {"logistic": 0.1, "perceptron": 1.0}
 _MASKS, _MASK_BITS = 4096, 62
 
@@ -47,6 +57,7 @@ class _Room(NamedTuple):
     floor: np.ndarray
     scores: np.ndarray
     gradient: np.ndarray
+    votes: np.ndarray
     passed: np.ndarray
     pairs: np.ndarray
     adjacent_odds: np.ndarray
@@ -59,10 +70,19 @@ def learn_epoch(
     visits, rule = _visits(examples, settings, rng, skipped), _rule(settings, rng)
     types = examples.unmarked.shape[1]
     trellis = empty_trellis(types)
-    scores, gradient = np.zeros((2, *trellis.scores.shape), np.float32)
+    scores, gradient = np.zeros((2, len(trellis.scores) + WIDTH, trellis.scores.shape[1]), np.float32)
+    votes = np.zeros((len(scores), LANES), np.float32)
     pairs, odds = np.zeros((types, scores.shape[1]), np.float32), np.zeros((types, types), np.float32)
     room = _Room(
-        trellis, context_buffers(), unused_columns(types), scores, gradient, np.zeros(len(scores), bool), pairs, odds
+        trellis,
+        context_buffers(),
+        unused_columns(types),
+        scores,
+        gradient,
+        votes,
+        np.zeros(len(scores), bool),
+        pairs,
+        odds,
     )
     done, seed = 0, int(rng.integers(1 << 62))
     while (done := _learn(examples, weights, rule, visits, done, seed, room)) < len(visits):
@@ -81,7 +101,9 @@ def _rule(settings: Settings, rng: np.random.Generator) -> Rule:
     return Rule(logistic, False, *_STEP_AND_MARGIN[settings.algorithm], masks, 1 - _DROPOUT)
 
 
-def _visits(examples: Examples, settings: Settings, rng: np.random.Generator, skipped: np.ndarray) -> np.ndarray:
+def _visits(
+    examples: Examples, settings: Settings, rng: np.random.Generator, skipped: np.ndarray
+) -> np.ndarray:
     """Rows of a sentence, the offset of its copy, and how far back its word's other occurrences are read."""
     weight, half = examples.weight * ~np.isin(examples.doc, skipped), len(examples.gold)
     caseless = settings.caseless * (len(examples.layout.unit) > half)
@@ -106,18 +128,28 @@ def _learn(
         start, stop = examples.start[sentence] + offset, examples.stop[sentence] + offset
         if weights.size[0] + (stop - start) * _MOST_NEW_ROWS > len(weights.keys):
             return number
-        visit = Visit(pair(seed, number), number / len(visits), visits[number, 2])
+        visit = Visit(
+            pair(seed, number),
+            number / len(visits),
+            visits[number, 2],
+            examples.style[examples.corpus[sentence]],
+        )
         if rule.thesis:
             _learn_decisions(examples, weights, rule, visit, start, stop, room)
             continue
+        gold, unmarked = (
+            examples.gold[start - offset : stop - offset],
+            examples.unmarked[examples.corpus[sentence]],
+        )
+        _learn_gate(examples, weights, rule, visit, start, gold, True in unmarked, room)
         run = 0
-        for at in range(start, stop + 1):
-            if _score_token(examples, weights, rule, visit, at, examples.gold[at - offset], run, room):
+        for i in range(len(gold) + 1):
+            if room.passed[i]:
+                _score_token(examples, weights, rule, visit, start + i, room.scores[run], room)
                 run += 1
             elif run:
-                gold, unmarked = examples.gold[at - offset - run : at - offset], examples.unmarked[examples.corpus[sentence]]
-                _find_gradient(weights, rule, gold, unmarked, room)
-                _follow_gradient(examples, weights, rule, visit, at - run, run, room)
+                _find_gradient(weights, rule, gold[i - run : i], unmarked, room)
+                _follow_gradient(examples, weights, rule, visit, start + i - run, run, room)
                 run = 0
     return len(visits)
 
@@ -130,9 +162,7 @@ def _learn_decisions(
     row = room.scores[0]
     for at in range(start, stop):
         state, is_name = np.int64(examples.gold[at - 1] != OUTSIDE), examples.gold[at] != OUTSIDE
-        store(row, 0, splat(0))
-        visit_window(examples, weights, rule, visit, at, np.int64(SCORE), row)
-        visit_context(examples, weights, rule, visit, at, np.int64(SCORE), row, room.context)
+        _score_token(examples, weights, rule, visit, at, row, room)
         error = is_name - (sigmoid(row[state]) if rule.logistic else 1.0 * (row[state] > 0))
         if error:
             store(row, 0, splat(0))
@@ -142,25 +172,51 @@ def _learn_decisions(
 
 
 @step
-def _score_token(
-    examples: Examples, weights: Weights, rule: Rule, visit: Visit, at: int, gold: int, i: int, room: _Room
-) -> bool:
-    """Score it as the run's token i, and say whether it belongs in a run.
+def _learn_gate(
+    examples: Examples,
+    weights: Weights,
+    rule: Rule,
+    visit: Visit,
+    start: int,
+    gold: np.ndarray,
+    partial: bool,
+    room: _Room,
+) -> None:
+    """One step of logistic regression. Sets `passed`, which names always do, so that the machine learns them."""
+    length, errors = len(gold), room.gradient
+    for i in range(length + 2 * REACH):
+        at = start + i - REACH if REACH <= i < length + REACH else 0
+        store(room.votes, i, visit_gate(examples, weights, rule, visit, at, SCORE, splat(0)))
+        store(errors[i], 0, splat(0))
+    for i in range(length):
+        state, logit = examples.traits[examples.layout.unit[start + i], STATE], gate_score(room.votes, i)
+        room.passed[i] = state & CLOSED == 0 and (logit > LEARNING_THRESHOLD or gold[i] >= 0)
+        is_unsure = gold[i] == UNKNOWN or (
+            partial and gold[i] == OUTSIDE and state & (CAPITAL | CASELESS) != 0
+        )
+        error = (gold[i] >= 0) - sigmoid(logit) if room.passed[i] and not is_unsure else 0.0
+        for column in range(WIDTH if abs(error) > _WORTH_AN_UPDATE else 0):
+            errors[i + column, column] = error
+    room.passed[length] = False
+    for i in range(length + 2 * REACH):
+        at, lanes = start + i - REACH if REACH <= i < length + REACH else 0, load(errors[i], 0)
+        if largest(lanes * lanes) > 0:
+            visit_gate(examples, weights, rule, visit, at, _action(largest(lanes * lanes)), lanes)
 
-    A name that fails the gate is scored by its window alone, so that the window learns to let it through.
-    """
-    if examples.traits[examples.layout.unit[at], STATE] & CLOSED:
-        return False
-    row, top = room.scores[i], splat(IMPOSSIBLE)
+
+@step
+def _action(squared_gradient: float) -> int:
+    return ADD if squared_gradient > _WORTH_A_ROW**2 else UPDATE
+
+
+@step
+def _score_token(
+    examples: Examples, weights: Weights, rule: Rule, visit: Visit, at: int, row: np.ndarray, room: _Room
+) -> None:
     for block in range(len(row) // LANES):
-        store(row, block, load(room.floor, block))
+        store(row, block, splat(0))
     visit_window(examples, weights, rule, visit, at, np.int64(SCORE), row)
-    for block in range(len(row) // LANES):
-        top = higher(top, load(row, block))
-    room.passed[i] = largest(top) > GATE
-    if room.passed[i]:
-        visit_context(examples, weights, rule, visit, at, np.int64(SCORE), row, room.context)
-    return room.passed[i] or gold >= 0
+    visit_context(examples, weights, rule, visit, at, np.int64(SCORE), row, room.context)
 
 
 @step
@@ -178,9 +234,13 @@ def _find_gradient(weights: Weights, rule: Rule, gold: np.ndarray, unmarked: np.
                     store(room.gradient[i], block, splat(0))
             for column in range(types * TAGS):
                 score = room.scores[i, column]
-                allowed = gold[i] == UNKNOWN or (unmarked[column // TAGS] if gold[i] == OUTSIDE else gold[i] == column)
+                allowed = gold[i] == UNKNOWN or (
+                    unmarked[column // TAGS] if gold[i] == OUTSIDE else gold[i] == column
+                )
                 if sign > 0:
-                    trellis.scores[i, column] = (0.0 if gold[i] >= 0 else min(score, EXP_LIMIT / 4)) if allowed else IMPOSSIBLE
+                    trellis.scores[i, column] = (
+                        (0.0 if gold[i] >= 0 else min(score, EXP_LIMIT / 4)) if allowed else IMPOSSIBLE
+                    )
                 else:
                     trellis.scores[i, column] = score + rule.margin * (np.int64(gold[i] < 0) - allowed)
             trellis.outside[i] = IMPOSSIBLE if sign > 0 and gold[i] >= 0 else 0.0
@@ -200,10 +260,9 @@ def _follow_gradient(
         for block in range(blocks):
             top = higher(top, load(row, block) * load(row, block))
         if largest(top) > _WORTH_AN_UPDATE**2:
-            action = ADD if largest(top) > _WORTH_A_ROW**2 else UPDATE
+            action = _action(largest(top))
             visit_window(examples, weights, rule, visit, start + i, action, row)
-            if room.passed[i]:
-                visit_context(examples, weights, rule, visit, start + i, action, row, room.context)
+            visit_context(examples, weights, rule, visit, start + i, action, row, room.context)
     for u in range(len(room.pairs) if length > 1 else 0):
         for block in range(blocks):
             visit_row(weights, rule, visit, u, 1.0, UPDATE, block, load(room.pairs[u], block))

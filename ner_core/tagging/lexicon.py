@@ -1,32 +1,17 @@
 """What the lexicon knows of a word: how it is usually cased, its morphology, and its vector's clusters."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from ner_core.compiled import inline
+from ner_core.tagging.lookup import look_up
 from ner_core.tagging.model import Entries
-from ner_core.text.hashing import MISSING, Hash, build_table, find, mix
+from ner_core.text.hashing import MISSING, Hash, mix
 
 # An entry's columns. 0 means unknown in each.
 CASING, MORPHOLOGY, FIRST_CLUSTER = range(3)
 # CASING packs how often the word has a capital (1 never to 7 always), how common it is, and a bit for acronyms.
 CAPITAL_LEVELS, COUNT_SHIFT, ACRONYM = 7, 3, 32
 USUALLY_LOWER, USUALLY_CAPITAL = 3, 5
-
-
-class Index(NamedTuple):
-    """Entries with a hash table from key to row."""
-
-    table: np.ndarray
-    values: np.ndarray
-
-
-def indexed(entries: Entries) -> Index:
-    # Always read-only, so that one compiled kernel serves mapped files and fresh arrays alike.
-    values = entries.values.view()
-    values.flags.writeable = False
-    return Index(build_table(entries.keys), values)
 
 
 @inline
@@ -36,6 +21,6 @@ def stem_key(stem: Hash) -> Hash:
 
 
 @inline
-def casing_of(lexicon: Index, lower: Hash) -> int:
-    entry = find(lexicon.table, lower)
+def casing_of(lexicon: Entries, lower: Hash) -> int:
+    entry = look_up(lexicon, lower)
     return 0 if entry == MISSING else np.int64(lexicon.values[entry, CASING])  # type: ignore[return-value]

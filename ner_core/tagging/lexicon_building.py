@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from ner_core.errors import DataError
 from ner_core.tagging import lexicon as lex
+from ner_core.tagging.lookup import make_entries
 from ner_core.tagging.model import Entries
 from ner_core.tagging.vectors import Vectors
 from ner_core.text.buffers import strings_array
@@ -19,8 +20,6 @@ from ner_core.text.words import grown
 
 MAX_WORDS = 290_000
 CLUSTERS = (64, 256, 1024, 4096)
-# Further codes cluster what the one before left unexplained, and so place a word more exactly.
-RESIDUAL_CLUSTERS = (256,) * 4
 _FITTED_WORDS, _DIMENSIONS, _ITERATIONS = 100_000, 128, 10
 _CAPITAL_SHARES = (0.02, 0.1, 0.35, 0.65, 0.9, 0.98)
 _COUNT_LEVELS = (3, 10, 100)
@@ -41,24 +40,32 @@ def build_lexicon(vectors: Vectors, texts: Iterable[pa.Array], seed: int = 0) ->
     whole = np.flatnonzero(np.diff(listed.doc_tokens) == 1)
     counts = _count(tokenizer, texts)
     flags, stems = tokenizer.words.flags[: tokenizer.size], tokenizer.words.stem[: tokenizer.size]
-    keys, word, group = np.unique(tokenizer.words.lower[: tokenizer.size], return_index=True, return_inverse=True)
+    keys, word, group = np.unique(
+        tokenizer.words.lower[: tokenizer.size], return_index=True, return_inverse=True
+    )
     vector = np.full(len(keys), -1)
     vector[group[listed.word[listed.doc_tokens[whole]]][::-1]] = whole[::-1]
     total = np.bincount(group, counts.total)
 
-    wanted = (flags[word] & OPAQUE == 0) & ((vector >= 0) | (total >= 2)) & ((flags[word] & HAS_DIGIT == 0) | (total >= 5))
+    wanted = (
+        (flags[word] & OPAQUE == 0)
+        & ((vector >= 0) | (total >= 2))
+        & ((flags[word] & HAS_DIGIT == 0) | (total >= 5))
+    )
     kept = np.flatnonzero(wanted)
     kept = kept[np.lexsort((vector[kept], -total[kept]))][:MAX_WORDS]
     has_vector = vector[kept] >= 0
     if has_vector.sum() < 2 * CLUSTERS[0]:
-        raise DataError(f"Only {has_vector.sum()} of the vectors belong to single words. That is too few to cluster.")
+        raise DataError(
+            f"Only {has_vector.sum()} of the vectors belong to single words. That is too few to cluster."
+        )
     clusters = _clusters(vectors.matrix[vector[kept][has_vector]], seed)
     values = np.zeros((len(kept), lex.FIRST_CLUSTER + clusters.shape[1]), np.uint16)
     values[:, lex.CASING] = _casing(group, flags, counts.telling)[kept]
     values[has_vector, lex.FIRST_CLUSTER :] = clusters + 1
     russian = np.flatnonzero(flags[word[kept]] & CYRILLIC)
     values[russian, lex.MORPHOLOGY] = _morphology([tokenizer.spelling(w) for w in word[kept][russian]])
-    return _with_stems(Entries(keys[kept], values), stems[word[kept]], russian)
+    return _with_stems(keys[kept], values, stems[word[kept]], russian)
 
 
 def _count(tokenizer: Tokenizer, texts: Iterable[pa.Array]) -> _Counts:
@@ -71,7 +78,9 @@ def _count(tokenizer: Tokenizer, texts: Iterable[pa.Array]) -> _Counts:
             tells = small[1:-1] | (small[:-2] & (np.roll(tokens.flags, 1) & HAS_UPPER != 0))
             tells[tokens.sentence_tokens[:-1]] = False
             total = grown(total, tokenizer.size) + np.bincount(tokens.word, minlength=tokenizer.size)
-            telling = grown(telling, tokenizer.size) + np.bincount(tokens.word[tells], minlength=tokenizer.size)
+            telling = grown(telling, tokenizer.size) + np.bincount(
+                tokens.word[tells], minlength=tokenizer.size
+            )
     return _Counts(total, telling)
 
 
@@ -93,19 +102,12 @@ def _clusters(matrix: np.ndarray, seed: int) -> np.ndarray:
     points = normalize(matrix.astype(np.float32))
     reduce = PCA(min(_DIMENSIONS, *points.shape), random_state=seed).fit(points[:_FITTED_WORDS])
     points = normalize(reduce.transform(points))
-
-    def fit(rows: np.ndarray, size: int) -> KMeans:
-        options = {"init": "random", "n_init": 1, "max_iter": _ITERATIONS, "random_state": seed}
-        return KMeans(min(size, len(rows) // 2), **options).fit(rows[:_FITTED_WORDS])
-
-    fitted = [fit(points, size) for size in CLUSTERS]
-    codes = [means.predict(points) for means in fitted]
-    points -= fitted[1].cluster_centers_[codes[1]]
-    for size in RESIDUAL_CLUSTERS:
-        means = fit(points, size)
-        codes.append(means.predict(points))
-        points -= means.cluster_centers_[codes[-1]]
-    return np.stack(codes, axis=1)
+    fitted, options = (
+        points[:_FITTED_WORDS],
+        {"init": "random", "max_iter": _ITERATIONS, "random_state": seed},
+    )
+    means = (KMeans(min(size, len(fitted) // 2), n_init=1, **options).fit(fitted) for size in CLUSTERS)
+    return np.stack([each.predict(points) for each in means], axis=1)
 
 
 def _morphology(words: list[str]) -> list[int]:
@@ -117,16 +119,20 @@ def _morphology(words: list[str]) -> list[int]:
     analyzer, codes = MorphAnalyzer(), []
     for word in words:
         tags = analyzer.tag(word.lower())
-        names = [grammeme for grammeme in _NAME_GRAMMEMES if any(grammeme in tag.grammemes for tag in tags[:3])]
+        names = [
+            grammeme for grammeme in _NAME_GRAMMEMES if any(grammeme in tag.grammemes for tag in tags[:3])
+        ]
         mark = f"{tags[0].POS} {tags[0].case} {tags[0].animacy} {names} {analyzer.word_is_known(word)}"
         codes.append(zlib.crc32(mark.encode()) % 0xFFFF + 1)
     return codes
 
 
-def _with_stems(entries: Entries, stems: np.ndarray, russian: np.ndarray) -> Entries:
+def _with_stems(keys: np.ndarray, rows: np.ndarray, stems: np.ndarray, russian: np.ndarray) -> Entries:
     """Adds an entry for the stem of each Russian name, copied from its commonest form with a vector."""
-    values = entries.values[russian]
-    is_name = (values[:, lex.CASING] & lex.CAPITAL_LEVELS >= lex.USUALLY_CAPITAL) & (values[:, lex.FIRST_CLUSTER] > 0)
+    values = rows[russian]
+    is_name = (values[:, lex.CASING] & lex.CAPITAL_LEVELS >= lex.USUALLY_CAPITAL) & (
+        values[:, lex.FIRST_CLUSTER] > 0
+    )
     distinct, first = np.unique(stems[russian[is_name]], return_index=True)
-    keys = np.array([lex.stem_key(stem) for stem in distinct], np.uint64)
-    return Entries(np.concatenate([entries.keys, keys]), np.concatenate([entries.values, values[is_name][first]]))
+    more = np.array([lex.stem_key(stem) for stem in distinct], np.uint64)
+    return make_entries(np.concatenate([keys, more]), np.concatenate([rows, values[is_name][first]]))

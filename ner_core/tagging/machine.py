@@ -74,8 +74,12 @@ def best_path(trellis: Trellis, adjacent: np.ndarray, length: int) -> bool:
             for u in range(types):
                 entry = max(entry, best[i, _CLOSED, u] + adjacent[u, t])
             best[i, _ENTRY, t] = entry
-            best[after, _OPEN, t] = max(entry + _at(scores, i, column, BEGIN), inside + _at(scores, i, column, INSIDE))
-            best[after, _CLOSED, t] = max(entry + _at(scores, i, column, SINGLE), inside + _at(scores, i, column, END))
+            best[after, _OPEN, t] = max(
+                entry + _at(scores, i, column, BEGIN), inside + _at(scores, i, column, INSIDE)
+            )
+            best[after, _CLOSED, t] = max(
+                entry + _at(scores, i, column, SINGLE), inside + _at(scores, i, column, END)
+            )
             free = max(free, best[i, _CLOSED, t])
         best[after, _CLOSED, types] = free + trellis.outside[i]
     return _trace_back(trellis, adjacent, length)
@@ -95,7 +99,10 @@ def _trace_back(trellis: Trellis, adjacent: np.ndarray, length: int) -> bool:
             trellis.path[i] = OUTSIDE
             kind = _best_closed(best, adjacent, i, outside)
             continue
-        enters, goes_on = kind * TAGS + (BEGIN if is_open else SINGLE), kind * TAGS + (INSIDE if is_open else END)
+        enters, goes_on = (
+            kind * TAGS + (BEGIN if is_open else SINGLE),
+            kind * TAGS + (INSIDE if is_open else END),
+        )
         is_open = best[i, _OPEN, kind] + scores[i, goes_on] > best[i, _ENTRY, kind] + scores[i, enters]
         trellis.path[i], found = goes_on if is_open else enters, True
         if not is_open:

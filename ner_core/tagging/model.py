@@ -14,14 +14,14 @@ LANES = 16  # a row of weights is a whole number of blocks this wide
 
 
 class Entries(NamedTuple):
-    """`keys` (n,) uint64, and a row of small numbers for each."""
+    """A row of small numbers for each key, as `lookup` places them. A free row has the key 0."""
 
+    pilots: np.ndarray
     keys: np.ndarray
     values: np.ndarray
 
-
-NO_LEXICON = Entries(np.zeros(0, np.uint64), np.zeros((0, 2), np.uint16))
-NO_NAMES = Entries(np.zeros(0, np.uint64), np.zeros((0, 2), np.uint8))
+    def used(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.keys[self.keys != 0], self.values[self.keys != 0]
 
 
 @dataclass(frozen=True)
@@ -40,9 +40,10 @@ class Manifest:
 
 
 class Model(NamedTuple):
-    """The first rows of `weights`, one a type, score a name that directly follows one of that type."""
+    """`adjacent[u, t]` scores a name of type t straight after one of type u, in nats."""
 
     manifest: Manifest
+    adjacent: np.ndarray
     weights: Entries
     lexicon: Entries
     names: Entries
@@ -58,13 +59,15 @@ def bundled_model(lang: str) -> Path:
 
 def read_model(path: str | Path, *, verify: bool = True) -> Model:
     manifest, arrays, digest = read_arrays(path, FORMAT, verify=verify)
-    weights, lexicon, names = (Entries(arrays[f"{part}.keys"], arrays[f"{part}.values"]) for part in _PARTS)
-    return Model(Manifest(**manifest), weights, lexicon, names, digest)
+    weights, lexicon, names = (
+        Entries(*(arrays[f"{part}.{name}"] for name in Entries._fields)) for part in _PARTS
+    )
+    return Model(Manifest(**manifest), arrays["adjacent"], weights, lexicon, names, digest)
 
 
 def write_model(path: str | Path, model: Model) -> str:
     arrays = {f"{part}.{name}": a for part in _PARTS for name, a in getattr(model, part)._asdict().items()}
-    return write_arrays(path, FORMAT, asdict(model.manifest), arrays)
+    return write_arrays(path, FORMAT, asdict(model.manifest), arrays | {"adjacent": model.adjacent})
 
 
 def read_lexicon(path: str | Path) -> Entries:

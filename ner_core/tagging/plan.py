@@ -14,8 +14,9 @@ from ner_core.errors import DataError, UsageError
 from ner_core.store import BUNDLED_KB
 from ner_core.tagging.examples import Labelling
 from ner_core.tagging.gazetteer import names_from
+from ner_core.tagging.lookup import no_entries
 from ner_core.tagging.machine import TAGS, columns_for
-from ner_core.tagging.model import NO_LEXICON, NO_NAMES, Entries, Manifest, Model, bundled_model, read_lexicon, read_model
+from ner_core.tagging.model import LANES, Entries, Manifest, Model, bundled_model, read_lexicon, read_model
 from ner_core.tagging.settings import Corpus, Settings
 from ner_core.tagging.weights import Weights
 
@@ -47,20 +48,24 @@ class Census(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """`model` has the weights of the one to carry on from, if any. `kb` gave it its names."""
+    """`model` has the weights of the one to carry on from, if any. `kb` gave it its names.
+
+    Only `trusted` corpora calibrate scores: those of weight 1 or more, or else the heaviest.
+    """
 
     model: Model
     labellings: list[Labelling]
     kb: Path | None
-    documents: int
-    base_types: int
+    trusted: list[int]
+    trusted_documents: int
 
     def first_weights(self, settings: Settings) -> Weights:
-        types, known, base = len(self.model.manifest.types), self.base_types, self.model.weights
-        keys = np.concatenate([np.arange(1, types + 1, dtype=np.uint64), base.keys[known:]])
+        types, known = len(self.model.manifest.types), len(self.model.adjacent)
+        base_keys, base_values = self.model.weights.used()
+        keys = np.concatenate([np.arange(1, types + 1, dtype=np.uint64), base_keys])
         values, history = np.zeros((2, len(keys), columns_for(types)), np.float32)
-        old = base.values[:, : known * TAGS] * np.float32(self.model.manifest.scale)
-        values[:known, : known * TAGS], values[types:, : known * TAGS] = old[:known], old[known:]
+        values[:known, :known] = self.model.adjacent
+        values[types:, : base_values.shape[1]] = base_values * np.float32(self.model.manifest.scale)
         history[:, : known * TAGS] = _BASE_HISTORY * (settings.algorithm == "logistic")
         return Weights.of(keys, values, history)
 
@@ -70,13 +75,20 @@ def make_plan(corpora: Sequence[Corpus], censuses: Sequence[Census], settings: S
     if not total.types:
         raise DataError("The training data marks no names, so there is nothing to learn.")
     labellings = [_labelling(corpus, census, total) for corpus, census in zip(corpora, censuses, strict=True)]
+    least = min(1.0, max(corpus.weight for corpus in corpora))
+    trusted = [number for number, corpus in enumerate(corpora) if corpus.weight >= least]
+    trusted_documents = sum(censuses[number].documents for number in trusted)
     base = _base(settings)
     known = base.manifest.types if base else []
     types = [UNTYPED] if settings.is_thesis else [*known, *sorted(total.types.keys() - set(known))]
     if len(types) > MAX_TYPES:
-        raise DataError(f"The training data has {len(types)} types, and {MAX_TYPES} is the most. Are those tags?")
+        raise DataError(
+            f"The training data has {len(types)} types, and {MAX_TYPES} is the most. Are those tags?"
+        )
 
-    training = {key: value for key, value in asdict(settings).items() if key in ("epochs", "seed", "kb_feature")}
+    training = {
+        key: value for key, value in asdict(settings).items() if key in ("epochs", "seed", "kb_feature")
+    }
     training |= {"documents": total.documents, "names": dict(sorted(total.types.items()))}
     any_case = settings.is_thesis or 2 * total.lower_case > total.types.total()
     manifest = Manifest(
@@ -91,11 +103,19 @@ def make_plan(corpora: Sequence[Corpus], censuses: Sequence[Census], settings: S
         training | ({"base": base.manifest.name} if base else {}),
     )
     if base:
-        return Plan(base._replace(manifest=manifest), labellings, None, total.documents, len(known))
-    kb = None if settings.kb_feature == "none" else BUNDLED_KB if settings.kb == "bundled" else Path(settings.kb)
-    no_weights = Entries(np.zeros(0, np.uint64), np.zeros((0, 0), np.int8))
-    model = Model(manifest, no_weights, _lexicon(settings), names_from(kb, settings.kb_feature) if kb else NO_NAMES)
-    return Plan(model, labellings, kb, total.documents, 0)
+        return Plan(base._replace(manifest=manifest), labellings, None, trusted, trusted_documents)
+    kb = (
+        None
+        if settings.kb_feature == "none"
+        else BUNDLED_KB
+        if settings.kb == "bundled"
+        else Path(settings.kb)
+    )
+    names = names_from(kb, settings.kb_feature) if kb else no_entries(3, np.uint8)
+    model = Model(
+        manifest, np.zeros((0, 0), np.float32), no_entries(LANES, np.int8), _lexicon(settings), names
+    )
+    return Plan(model, labellings, kb, trusted, trusted_documents)
 
 
 def _labelling(corpus: Corpus, census: Census, total: Census) -> Labelling:
@@ -107,7 +127,9 @@ def _labelling(corpus: Corpus, census: Census, total: Census) -> Labelling:
         raise UsageError(f'"{corpus.unlabel}" is not a regular expression: {error}.') from error
     # Text with no names at all is there to show what is not a name.
     marked = census.types or total.types
-    return Labelling(corpus.weight, frozenset(marked.keys() - set(corpus.distrust)), corpus.unlabel)
+    return Labelling(
+        corpus.weight, frozenset(marked.keys() - set(corpus.distrust)), corpus.unlabel, corpus.own_style
+    )
 
 
 def _base(settings: Settings) -> Model | None:
@@ -123,7 +145,7 @@ def _base(settings: Settings) -> Model | None:
 
 def _lexicon(settings: Settings) -> Entries:
     if settings.is_thesis or settings.lexicon == "none":
-        return NO_LEXICON
+        return no_entries(2, np.uint16)
     if settings.lexicon == "bundled":
         return read_model(bundled_model(settings.lang)).lexicon
     return read_lexicon(settings.lexicon)

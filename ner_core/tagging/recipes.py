@@ -12,7 +12,7 @@ from ner_core.tagging.settings import Settings
 
 _SETTINGS = {field.name: type(field.default) for field in fields(Settings)} | {"lang": str, "base": str}
 _TOP = _SETTINGS | {"dev": list, "corpus": list, "new_lexicon": dict}
-_CORPUS = {"path": str, "weight": float, "distrust": list, "unlabel": str}
+_CORPUS = {"path": str, "weight": float, "distrust": list, "unlabel": str, "own_style": bool}
 _LEXICON = {"vectors": str, "texts": str}
 
 

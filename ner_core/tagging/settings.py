@@ -25,6 +25,7 @@ class Corpus:
     weight: float = 1.0
     distrust: tuple[str, ...] = ()
     unlabel: str | None = None
+    own_style: bool = False
 
 
 @dataclass(frozen=True)

@@ -9,14 +9,15 @@ from ner_core.tagging.layout import Layout
 from ner_core.tagging.word_features import (
     CAPITAL,
     CASELESS,
+    CLOSES,
     COARSE,
     FINE,
     GRAMMAR,
-    HYPHEN,
     KIND,
     LEFT_ELSEWHERE,
     LETTER,
     LOOK,
+    OPENS,
     RIGHT_ELSEWHERE,
     SLOTS,
     STATE,
@@ -25,9 +26,8 @@ from ner_core.tagging.word_features import (
 )
 from ner_core.text.hashing import Hash, mix, pair
 
-# A token whose window alone scores every tag below this is outside any name, and is looked at no further.
-GATE = -5.0
-MAX_KEYS = 20
+MAX_KEYS = 22
+_FARTHEST = 10
 _REACH = 3  # occurrences looked at in each direction
 MAX_ROWS = 4 * _REACH
 _SEEN_LOWER, _SEEN_FIRST, _SEEN_CAPITAL, _SEEN_CASELESS = 1, 2, 4, 8
@@ -45,7 +45,9 @@ def context_buffers() -> Context:
 
 
 @step
-def describe_token(layout: Layout, traits: np.ndarray, at: int, shift: int, thesis: bool, out: Context) -> tuple[int, int]:
+def describe_token(
+    layout: Layout, traits: np.ndarray, at: int, shift: int, thesis: bool, out: Context
+) -> tuple[int, int]:
     """Fill `out`, and return how many keys and rows it has. Other occurrences are read `shift` places back."""
     if thesis:
         return _describe_thesis_token(layout, at, out), 0
@@ -55,10 +57,8 @@ def describe_token(layout: Layout, traits: np.ndarray, at: int, shift: int, thes
     look, look_left, look_right = traits[own, LOOK], traits[left, LOOK], traits[right, LOOK]
     word, word_left, word_right = traits[own, WORD], traits[left, WORD], traits[right, WORD]
     seen, rows = _elsewhere(layout, traits, at - shift, traits[own, STATE], out)
-    # Only a hyphen's spacing counts, since corpora in columns have lost that of other punctuation.
-    joins = _joins(layout, traits, at - 1) + 2 * _joins(layout, traits, at) + 4 * _joins(layout, traits, at + 1)
     keys = out.keys
-    keys[0] = _key(0, mode, look_left, look, mix(look_right, joins))
+    keys[0] = _key(0, mode, look_left, look, look_right)
     keys[1] = _key(1, mode, word_left, word, 0)
     keys[2] = _key(2, mode, word, word_right, 0)
     keys[3] = _key(3, mode, word_left, look, look_right)
@@ -73,7 +73,40 @@ def describe_token(layout: Layout, traits: np.ndarray, at: int, shift: int, thes
     keys[12] = _key(12, mode, traits[left, KIND], traits[own, KIND], traits[right, KIND])
     keys[13] = _key(13, mode, traits[own, FINE], look_left, look_right)
     keys[14] = _key(14, mode, layout.mark[at], look, 0)
-    return 15, rows
+    keys[15] = _key(
+        15, mode, mix(traits[far_left, LOOK], look_left), look, mix(look_right, traits[far_right, LOOK])
+    )
+    keys[16] = _key(16, mode, layout.speech[at], traits[own, COARSE], 0)
+    return _add_reach(layout, traits, at, mode, 17, keys), rows
+
+
+@step
+def _add_reach(layout: Layout, traits: np.ndarray, at: int, mode: int, count: int, keys: np.ndarray) -> int:
+    """What a long name starts with, past the window: a quote or bracket still open, or a capitalised word."""
+    own, head, plain = _unit(layout, at), 0, True
+    for back in range(1, _FARTHEST):
+        unit = _unit(layout, at - back)
+        state = traits[unit, STATE]
+        if unit == 0 or state & CLOSES:
+            break
+        if state & OPENS:
+            before, after = _unit(layout, at - back - 1), traits[_unit(layout, at + 1), STATE] & CLOSES
+            place = mix(traits[own, LOOK], after + (back == 1))
+            keys[count] = _key(17, mode, traits[unit, LOOK], traits[before, STEM], place)
+            inside = mix(traits[unit, LOOK], traits[_unit(layout, at - back + 1), LOOK])
+            keys[count + 1] = _key(18, mode, inside, traits[before, KIND], place)
+            count += 2
+            break
+        plain &= state & LETTER != 0
+        if plain and head == 0 and back > 1 and state & CAPITAL:
+            head = back * (traits[_unit(layout, at - back + 1), STATE] & CAPITAL == 0)
+    if head:
+        first, second = _unit(layout, at - head), _unit(layout, at - head + 1)
+        keys[count] = _key(19, mode, traits[first, COARSE], traits[own, LOOK], min(head, 5))
+        keys[count + 1] = _key(20, mode, traits[second, STEM], traits[own, LOOK], traits[first, LOOK])
+        keys[count + 2] = _key(21, mode, traits[first, FINE], traits[second, LOOK], traits[own, GRAMMAR])
+        count += 3
+    return count
 
 
 @step
@@ -97,11 +130,6 @@ def _unit(layout: Layout, at: int) -> np.uint64:
 @step
 def _key(template: int, mode: int, first: int, second: int, third: int) -> Hash:
     return mix(mix(pair(100 + 2 * template + mode, first), second), third)
-
-
-@step
-def _joins(layout: Layout, traits: np.ndarray, at: int) -> bool:
-    return traits[_unit(layout, at), STATE] & HYPHEN != 0 and layout.glued[at] != 0 and layout.glued[at + 1] != 0
 
 
 @step

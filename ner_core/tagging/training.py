@@ -50,8 +50,9 @@ def train(
     documents = [document for documents in lists for document in documents]
     corpus = np.repeat(np.arange(len(lists)), [len(documents) for documents in lists])
     examples = make_examples(documents, corpus, plan.labellings, plan.model, settings.caseless > 0, plan.kb)
-    step = aside_step(len(documents))
-    aside = np.arange(min(step, len(documents)) - 1, len(documents), step)
+    trusted = np.flatnonzero(np.isin(corpus, plan.trusted))
+    step = aside_step(plan)
+    aside = trusted[min(step, len(trusted)) - 1 :: step]
 
     def learn(weights: Weights, epoch: int, waiting: bool) -> Weights:
         rng = np.random.default_rng([settings.seed, epoch])
@@ -60,9 +61,9 @@ def train(
     return fit(plan, settings, learn, list(dev), [documents[i] for i in aside], on_epoch)
 
 
-def aside_step(documents: int) -> int:
-    """One document in this many is set aside."""
-    return max(_ASIDE_EVERY, documents // _MOST_ASIDE)
+def aside_step(plan: Plan) -> int:
+    """Of the trusted documents, one in this many is set aside."""
+    return max(_ASIDE_EVERY, plan.trusted_documents // _MOST_ASIDE)
 
 
 def fit(
@@ -74,7 +75,7 @@ def fit(
     on_epoch: Callable[[Epoch], None] | None,
 ) -> Model:
     """Run the epochs, wherever `learn` runs them."""
-    can_wait = not dev and not settings.is_thesis and plan.documents >= _FEWEST_FOR_ASIDE
+    can_wait = not dev and not settings.is_thesis and plan.trusted_documents >= _FEWEST_FOR_ASIDE
     waiting_epochs = settings.epochs * 4 // 5 if can_wait else 0
     calibration_epoch = settings.epochs if dev else waiting_epochs
     judge, calibration = _Judge(dev or aside, settings.is_thesis), plan.model.manifest.calibration
@@ -111,12 +112,17 @@ def _add_to_mean(mean: np.ndarray, weights: Weights, settings: Settings, epoch: 
 def _model(blank: Model, weights: Weights, values: np.ndarray, settings: Settings) -> Model:
     keys, _, history = weights.used()
     size = np.sqrt(np.einsum("ij,ij->i", values, values))
-    worth = size * (size > _SMALLEST_WEIGHT)
+    worth = size * (size > _SMALLEST_WEIGHT) * (keys & np.uint64(1) != 0)
     if settings.algorithm == "logistic" and not settings.is_thesis:
         worth *= (1 + history.sum(axis=1)) ** 0.25
-    worth[: len(blank.manifest.types)] = np.inf
+    types = len(blank.manifest.types)
+    worth[:types] = 0
     entries, scale = quantised(keys, values, worth, settings.max_features)
-    return blank._replace(weights=entries, manifest=replace(blank.manifest, scale=scale, calibration=[1.0, 0.0]))
+    return blank._replace(
+        adjacent=values[:types, :types].copy(),
+        weights=entries,
+        manifest=replace(blank.manifest, scale=scale, calibration=[1.0, 0.0]),
+    )
 
 
 def _untyped(document: LabelledDocument) -> LabelledDocument:

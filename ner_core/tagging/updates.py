@@ -14,7 +14,7 @@ from ner_core.tagging.lanes import Lanes, load, splat, square_root, step, store
 from ner_core.tagging.model import LANES
 from ner_core.tagging.token_features import Context, describe_token
 from ner_core.tagging.weights import Weights
-from ner_core.tagging.word_features import CENTRE, SLOTS, WINDOW
+from ner_core.tagging.word_features import CENTRE, GATE, SLOTS, WINDOW
 from ner_core.text.hashing import MISSING, Hash, find, mix, put
 
 _FIRST_HISTORY = 0.3  # keeps AdaGrad's first step in proportion to its gradient
@@ -39,6 +39,7 @@ class Visit(NamedTuple):
     noise: Hash
     progress: float
     shift: int
+    style: int
 
 
 @hot_kernel
@@ -49,7 +50,10 @@ def visit_window(
     for block in range(len(row) // LANES):
         lanes = load(row, block)
         for slot in range(WINDOW):
-            source, mask = examples.layout.unit[at + slot - CENTRE] * SLOTS + slot, _mask(rule, visit, at, slot)
+            source, mask = (
+                examples.layout.unit[at + slot - CENTRE] * SLOTS + slot,
+                _mask(rule, visit, at, slot),
+            )
             lanes = _visit_word(examples, weights, rule, visit, source, mask, 1.0, action, block, lanes)
         store(row, block, lanes)
 
@@ -74,10 +78,22 @@ def visit_context(
             if mask >> (k + 2) & 1:
                 place = _place(weights, context.keys[k], action)
                 lanes = visit_row(weights, rule, visit, place, 1 / rule.kept, action, block, lanes)
+            if visit.style:
+                place = _place(weights, mix(context.keys[k], visit.style) ^ np.uint64(1), action)
+                lanes = visit_row(weights, rule, visit, place, 1.0, action, block, lanes)
         for k in range(rows):
             source, kept = context.rows[k], _mask(rule, visit, at, SLOTS + k)
             lanes = _visit_word(examples, weights, rule, visit, source, kept, 2 / rows, action, block, lanes)
         store(row, block, lanes)
+
+
+@step
+def visit_gate(
+    examples: Examples, weights: Weights, rule: Rule, visit: Visit, at: int, action: int, lanes: Lanes
+) -> Lanes:
+    """Add this word's votes to the lanes, or learn from them as a gradient."""
+    source, mask = examples.layout.unit[at] * SLOTS + GATE, _mask(rule, visit, at, GATE)
+    return _visit_word(examples, weights, rule, visit, source, mask, 1.0, action, 0, lanes)
 
 
 @step
@@ -105,7 +121,9 @@ def _visit_word(
         mask &= mask - 1
         if examples.rows[feature] == MISSING:
             examples.rows[feature] = _place(weights, examples.keys[feature], action)
-        lanes = visit_row(weights, rule, visit, examples.rows[feature], share / rule.kept, action, block, lanes)
+        lanes = visit_row(
+            weights, rule, visit, examples.rows[feature], share / rule.kept, action, block, lanes
+        )
     return lanes
 
 
@@ -121,7 +139,14 @@ def _place(weights: Weights, key: Hash, action: int) -> int:
 
 @step
 def visit_row(
-    weights: Weights, rule: Rule, visit: Visit, place: int, value: float, action: int, block: int, lanes: Lanes
+    weights: Weights,
+    rule: Rule,
+    visit: Visit,
+    place: int,
+    value: float,
+    action: int,
+    block: int,
+    lanes: Lanes,
 ) -> Lanes:
     """One feature with this value. Returns the scores with its part added, or the gradient as it was."""
     if place == MISSING:

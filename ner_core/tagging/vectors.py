@@ -56,7 +56,9 @@ def _text(path: Path) -> Vectors:
         parts = [line.rsplit(" ", width) for line in lines]
         matrix = np.array([np.array(part[1:], np.float32) for part in parts])
     except (ValueError, IndexError) as error:
-        raise DataError(f"{path} is not UTF-8 text with a word and its numbers on each line: {error}") from error
+        raise DataError(
+            f"{path} is not UTF-8 text with a word and its numbers on each line: {error}"
+        ) from error
     if width < 2 or not np.isfinite(matrix).all():
         raise DataError(f"{path} needs two or more finite numbers after each word.")
     return Vectors([part[0] for part in parts], matrix)

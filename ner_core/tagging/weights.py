@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ner_core.tagging.lookup import make_entries
 from ner_core.tagging.model import Entries
 from ner_core.text.hashing import build_table
 from ner_core.text.words import grown
@@ -14,6 +15,8 @@ _SPARE_ROWS = 1 << 18
 
 class Weights(NamedTuple):
     """`values` and `history` are (rows, columns) float32, of which the first `size[0]` rows are in use.
+
+    The first rows, one a type, are those of `Model.adjacent`.
 
     `history` holds the sums of squared gradients for logistic regression, and for the perceptron how far
     `values` is ahead of its mean over this epoch.
@@ -38,9 +41,9 @@ class Weights(NamedTuple):
 
 
 def quantised(keys: np.ndarray, values: np.ndarray, worth: np.ndarray, limit: int) -> tuple[Entries, float]:
-    """The `limit` rows of most worth, in their order, as bytes, and the weight that 1 stands for."""
+    """The `limit` rows of most worth, as bytes, and the weight that 1 stands for."""
     scale = max(float(values.max()), -float(values.min()), 1e-3) / _LARGEST_STORED
     kept = np.flatnonzero(worth > 0)
     if len(kept) > limit:
         kept = np.sort(np.argpartition(-worth, limit)[:limit])
-    return Entries(keys[kept], np.rint(values[kept] / scale).astype(np.int8)), scale
+    return make_entries(keys[kept], np.rint(values[kept] / scale).astype(np.int8)), scale

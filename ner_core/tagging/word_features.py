@@ -11,10 +11,12 @@ import numpy as np
 from ner_core.compiled import hot_kernel
 from ner_core.tagging import lexicon as lex
 from ner_core.tagging.lanes import step
-from ner_core.tagging.lexicon import CASING, FIRST_CLUSTER, MORPHOLOGY, Index, stem_key
+from ner_core.tagging.lexicon import CASING, FIRST_CLUSTER, MORPHOLOGY, stem_key
+from ner_core.tagging.lookup import look_up
+from ner_core.tagging.model import Entries
 from ner_core.text import characters
 from ner_core.text.characters import is_upper, kind_of, lower, plain
-from ner_core.text.hashing import MISSING, SEED, Hash, find, mix, pair
+from ner_core.text.hashing import MISSING, SEED, Hash, mix, pair
 from ner_core.text.spelling import (
     CAPITALISED,
     CYRILLIC,
@@ -30,18 +32,20 @@ from ner_core.text.spelling import (
 from ner_core.text.word_lists import FUNCTION
 from ner_core.text.words import Words
 
-# Slots: the window of five around a token, then the neighbours of its word elsewhere in the document.
-FAR_LEFT, LEFT, CENTRE, RIGHT, FAR_RIGHT, LEFT_ELSEWHERE, RIGHT_ELSEWHERE, SLOTS = range(8)
+# Slots: the window of five around a token, the neighbours of its word elsewhere in the document, and the gate.
+FAR_LEFT, LEFT, CENTRE, RIGHT, FAR_RIGHT, LEFT_ELSEWHERE, RIGHT_ELSEWHERE, GATE, SLOTS = range(9)
 WINDOW = FAR_RIGHT + 1
 MAX_FEATURES = 60
 _OWN = 1 << CENTRE
-_NEAR = _OWN | 1 << LEFT | 1 << RIGHT
+_NEAR = _OWN | 1 << LEFT | 1 << RIGHT | 1 << GATE
 _EVERY = (1 << SLOTS) - 1
 
 # A word's traits, which features of several words combine.
 WORD, STEM, LOOK, KIND, COARSE, FINE, GRAMMAR, STATE, TRAITS = range(9)
 # The bits of STATE.
-CASELESS, CLOSED, CAPITAL, LETTER, HYPHEN = 1, 2, 4, 8, 16
+CASELESS, OPENS, CLOSES, CLOSED, CAPITAL, LETTER = 1, 2, 4, 8, 16, 32
+# A unit's source is a word above the first three of those bits. A hyphen between two words has the last two.
+JOINING, VARIANT_BITS = OPENS | CLOSES, 3
 BOUNDARY = -1  # the word that pads sentences
 
 (_BIAS, _WORD, _LOWER, _STEM, _SHAPE, _LENGTH, _PREFIX, _SUFFIX, _GRAM, _PART) = range(1, 11)
@@ -64,9 +68,10 @@ def feature_buffers() -> Features:
 
 @hot_kernel
 def describe_word(
-    words: Words, word: int, caseless: bool, lexicon: Index, thesis: bool, out: Features, traits: np.ndarray
+    words: Words, source: int, lexicon: Entries, thesis: bool, out: Features, traits: np.ndarray
 ) -> None:
     """Fill `out`, and `traits` (TRAITS,) uint32."""
+    word, caseless = source >> VARIANT_BITS, source & CASELESS != 0
     for slot in range(SLOTS):
         out.counts[slot] = 0
     for trait in range(TRAITS):
@@ -79,10 +84,10 @@ def describe_word(
     traits[WORD], traits[STEM] = words.lower[word] >> np.uint64(32), words.stem[word] >> np.uint64(32)
     traits[STATE] = (
         CASELESS * caseless
+        | (0 if source & JOINING == JOINING else source & JOINING)
         | CLOSED * (flags & OPAQUE != 0)
         | CAPITAL * (flags & HAS_UPPER != 0 and not caseless)
         | LETTER * (flags & (HAS_UPPER | HAS_LOWER) != 0)
-        | HYPHEN * (words.chars[words.offsets[word]] == _DASH)
     )
     if thesis:
         _add_thesis_features(words, word, out)
@@ -92,6 +97,10 @@ def describe_word(
     else:
         _add_spelling(words, word, caseless, out)
         _add_lexicon(words, word, caseless, lexicon, out, traits)
+        if source & JOINING:
+            _add(out, _EVERY, pair(_FLAG, source & (JOINING | CASELESS)))
+        if source & JOINING == JOINING:
+            traits[LOOK] = JOINING
 
 
 @hot_kernel
@@ -106,9 +115,9 @@ def _add(out: Features, slots: int, feature: Hash) -> None:
 def _add_thesis_features(words: Words, word: int, out: Features) -> None:
     """Table 1 of Decker (2017), less the part of speech and the knowledge base, which are the token's."""
     first, stop, flags = words.offsets[word], words.offsets[word + 1], words.flags[word]
-    _add(out, _NEAR, pair(_WORD, words.key[word]))
-    _add(out, _NEAR, pair(_PREFIX, key_of(words.chars, first, min(stop, first + 3), False)))
-    _add(out, _NEAR, pair(_SUFFIX, key_of(words.chars, max(first, stop - 3), stop, False)))
+    _add(out, _NEAR & ~(1 << GATE), pair(_WORD, words.key[word]))
+    _add(out, _NEAR & ~(1 << GATE), pair(_PREFIX, key_of(words.chars, first, min(stop, first + 3), False)))
+    _add(out, _NEAR & ~(1 << GATE), pair(_SUFFIX, key_of(words.chars, max(first, stop - 3), stop, False)))
     _add(out, _OWN, pair(_BIAS, 0))
     _add(out, _OWN * (flags & CAPITALISED != 0), pair(_FLAG, CAPITALISED))
     _add(out, _OWN * (flags & (HAS_UPPER | HAS_LOWER) == HAS_UPPER), pair(_FLAG, HAS_UPPER))
@@ -121,7 +130,7 @@ def _add_spelling(words: Words, word: int, caseless: bool, out: Features) -> Non
     mode, case = pair(0, caseless), _case_space(flags, caseless)
     _add(out, _EVERY, mix(mix(mode, _LOWER), words.lower[word]))
     _add(out, _NEAR, mix(mix(case, _STEM), words.stem[word]))
-    _add(out, _OWN, mix(mode, _BIAS))
+    _add(out, _OWN | 1 << GATE, mix(mode, _BIAS))
     shape = _shape(chars, first, stop, caseless)
     _add(out, _EVERY, mix(mix(mode, _SHAPE), shape))
     _add(out, _OWN, mix(mix(mix(mode, _LENGTH), shape), min(stop - first, 12)))
@@ -140,22 +149,24 @@ def _add_spelling(words: Words, word: int, caseless: bool, out: Features) -> Non
 
 @step
 def _add_lexicon(
-    words: Words, word: int, caseless: bool, lexicon: Index, out: Features, traits: np.ndarray
+    words: Words, word: int, caseless: bool, lexicon: Entries, out: Features, traits: np.ndarray
 ) -> None:
     first, stop, flags = words.offsets[word], words.offsets[word + 1], words.flags[word]
-    entry, known = find(lexicon.table, words.lower[word]), 0
+    entry, known = look_up(lexicon, words.lower[word]), 0
     if entry == MISSING:
-        entry, known = find(lexicon.table, stem_key(words.stem[word])), 1
+        entry, known = look_up(lexicon, stem_key(words.stem[word])), 1
     if entry == MISSING:
         last_part = key_of(words.chars, _last_part(words.chars, first, stop), stop, True)
-        entry, known = find(lexicon.table, last_part), 2
+        entry, known = look_up(lexicon, last_part), 2
     casing = 0 if entry == MISSING else np.int64(lexicon.values[entry, CASING])
     level = casing & lex.CAPITAL_LEVELS
     form = _usual_form(casing) if caseless else _form(flags, stop - first)
     case = mix(_case_space(flags, caseless), caseless and form != _SMALL)
 
     look = mix(flags & (HAS_DIGIT | LATIN | CYRILLIC | DOTTED), 0 if flags & WORDLIKE else words.key[word])
-    look = mix(mix(look, form + 4 * (caseless and level == 0)), (flags & FUNCTION != 0) + 2 * (stop - first < 3))
+    look = mix(
+        mix(look, form + 4 * (caseless and level == 0)), (flags & FUNCTION != 0) + 2 * (stop - first < 3)
+    )
     traits[LOOK] = traits[COARSE] = traits[FINE] = look
     traits[KIND] = mix(look, level)
     traits[GRAMMAR] = mix(look, key_of(words.chars, max(first, stop - 2), stop, True))

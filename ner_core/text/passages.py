@@ -34,7 +34,10 @@ def screen(texts: pa.Array | pa.ChunkedArray) -> Screened:
     sizes = np.diff(offsets)
     present = _present(texts)
     faults = {
-        row: (schema.TOO_LONG, f"The text has {sizes[row]:,} bytes, and the limit is {schema.MAX_DOCUMENT_BYTES:,}.")
+        row: (
+            schema.TOO_LONG,
+            f"The text has {sizes[row]:,} bytes, and the limit is {schema.MAX_DOCUMENT_BYTES:,}.",
+        )
         for row in np.flatnonzero(present & (sizes > schema.MAX_DOCUMENT_BYTES)).tolist()
     }
     for row, byte in _invalid_rows(data, offsets, 0, len(sizes)):
@@ -42,7 +45,9 @@ def screen(texts: pa.Array | pa.ChunkedArray) -> Screened:
             faults.setdefault(row, (schema.INVALID_UTF8, f"The text is not valid UTF-8 at byte {byte:,}."))
     present[list(faults)] = False
     if sizes[~present].any():
-        data, offsets = text_buffers(gather_strings(data, offsets[:-1], offsets[:-1] + sizes * present, pa.large_binary()))
+        data, offsets = text_buffers(
+            gather_strings(data, offsets[:-1], offsets[:-1] + sizes * present, pa.large_binary())
+        )
     return Screened(data, offsets, faults)
 
 
@@ -69,7 +74,9 @@ def passages(tokenizer: Tokenizer, data: np.ndarray, start: int, end: int) -> It
 def _break_before(tokenizer: Tokenizer, data: np.ndarray, limit: int) -> int:
     while data[limit] & 0xC0 == 0x80:
         limit -= 1
-    tokens = tokenizer.tokenize(string_array(data, np.array([limit - _WINDOW_BYTES, limit]), pa.large_binary()))
+    tokens = tokenizer.tokenize(
+        string_array(data, np.array([limit - _WINDOW_BYTES, limit]), pa.large_binary())
+    )
     # The middle, because what the window's edges cut through may be misread.
     for starts in (tokens.sentence_tokens[1:-1], np.arange(1, len(tokens.word))):
         if len(starts):
