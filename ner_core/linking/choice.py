@@ -4,11 +4,12 @@ import numpy as np
 
 from ner_core.compiled import hot_kernel, inline
 from ner_core.linking.features import Scored
-from ner_core.linking.knowledge_base import OTHER, PER, SOUND, TABLE, TYPES, Tables
+from ner_core.linking.knowledge_base import LOC, ORG, OTHER, PER, SOUND, TABLE, TYPES, Tables
 from ner_core.linking.subjects import Names, Passage
 from ner_core.text.hashing import MISSING
 
-MIN_LINK_SCORE = 0.5
+MIN_LINK_SCORE = {"en": 0.5, "ru": 0.6}
+TAGGER_WEIGHT = 0.5  # below 1, since most of a tagger's doubt is about the type, which a link survives
 # Whoever lists a name in a table means it to be linked, so there no link starts this far behind, in log-odds.
 _TABLE_LEAD = 4.0
 _RULED_OUT = -50.0
@@ -23,16 +24,15 @@ def choose(
     passage: Passage,
     subjects: np.ndarray,
     scored: Scored,
-    min_score: float,
     entities: np.ndarray,
     scores: np.ndarray,
 ) -> None:
-    """Give each subject its entity, or MISSING, and the probability that the link is right."""
+    """Give each subject its best entity, or MISSING, and the probability that it is the right one."""
     for at in range(len(subjects)):
         subject = subjects[at]
         entities[at], scores[at] = MISSING, 0
         if subject.rows:
-            best, nothing, trust = subject.row, 0.0, subject.score
+            best, nothing = subject.row, 0.0
             for row in range(subject.row, subject.row + subject.rows):
                 if _is_other_gender(
                     tables, names, subjects, at, passage.type[at], scored.support[row].candidate
@@ -42,13 +42,32 @@ def choose(
             if scored.logits[best] > _RULED_OUT and _is_listed(
                 tables, subjects, at, passage.type[at], scored.support[best].candidate
             ):
-                nothing, trust = min(0.0, scored.logits[best] - _TABLE_LEAD), 1
+                nothing, subject.listed = min(0.0, scored.logits[best] - _TABLE_LEAD), True
             total = np.exp(np.float32(nothing - scored.logits[best]))
             for row in range(subject.row, subject.row + subject.rows):
                 total += 1 if row == best else np.exp(scored.logits[row] - scored.logits[best])
-            scores[at] = 1 / total
-            if scores[at] * np.sqrt(trust) > min_score:
-                entities[at] = scored.support[best].entity
+            entities[at], scores[at] = scored.support[best].entity, 1 / total
+
+
+def is_sure(passage: Passage, subjects: np.ndarray, scores: np.ndarray, lang: str) -> np.ndarray:
+    """For each mention, whether to link it, given the score of its subject's best entity."""
+    listed = subjects["listed"][passage.head]
+    sure = (
+        scores * np.where(listed, 1, subjects["score"][passage.head] ** TAGGER_WEIGHT) > MIN_LINK_SCORE[lang]
+    )
+    if lang == "ru":
+        sure &= listed | ~_is_piece(passage)
+    return sure
+
+
+def _is_piece(passage: Passage) -> np.ndarray:
+    """An organisation and the name right after it are one longer name: МВД Армении is not Russia's МВД."""
+    joined = (passage.runs.stop[:-1] == passage.runs.first[1:]) & (passage.doc[:-1] == passage.doc[1:])
+    joined &= (passage.type[:-1] == ORG) & ((passage.type[1:] == LOC) | (passage.type[1:] == ORG))
+    piece = np.zeros(len(passage.doc), np.bool_)
+    piece[:-1] |= joined
+    piece[1:] |= joined
+    return piece
 
 
 @inline

@@ -15,6 +15,7 @@ from ner_core.linking.forms import Runs
 from ner_core.linking.knowledge_base import TITLE_ID_INFIX, KnowledgeBase
 from ner_core.linking.linker import Linker
 from ner_core.linking.ranker import Ranker
+from ner_core.linking.topics import topic_words
 from ner_core.names import Normalizer, group_mentions
 from ner_core.text import Mentions, Tokenizer, Tokens
 from ner_core.text.buffers import strings_array
@@ -40,6 +41,19 @@ class Examples(NamedTuple):
 
 def examples_of(kb: KnowledgeBase, documents: Sequence[LabelledDocument]) -> Iterator[Examples]:
     """The knowledge base must not have been counted from these documents."""
+    yield from _examples_of(kb, documents)
+    yield from _examples_of(_as_from_tables(kb), documents)
+
+
+def _as_from_tables(kb: KnowledgeBase) -> KnowledgeBase:
+    """Without what only documents can tell, so that the ranker also learns to do without."""
+    names, entities = kb.tables.names.copy(), kb.tables.entities.copy()
+    names["seen"] = names["linked"] = entities["pages"] = entities["types"][::2] = 0
+    entities["topic"] *= topic_words().clues[entities["topic"]] == entities["title_words"][:, 0]
+    return kb._replace(tables=kb.tables._replace(names=names, entities=entities))
+
+
+def _examples_of(kb: KnowledgeBase, documents: Sequence[LabelledDocument]) -> Iterator[Examples]:
     tokenizer = Tokenizer()
     normalizer = Normalizer(tokenizer)
     linker = Linker(kb._replace(ranker=_untrained(np.random.default_rng(0))._asdict()), tokenizer)

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from ner_core.errors import UsageError
 from ner_core.linking import columns
-from ner_core.linking.choice import MIN_LINK_SCORE, choose
+from ner_core.linking.choice import choose, is_sure
 from ner_core.linking.context import Workspace
 from ner_core.linking.directory import find_names
 from ner_core.linking.features import Scored, score_candidates
@@ -58,9 +58,8 @@ class Linker:
             raise UsageError(f'There is no ranker "{ranker}". Known: {", ".join(RANKERS)}.')
         kb = kb if isinstance(kb, KnowledgeBase) else read_knowledge_base(kb, verify=False)
         self.tables = kb.tables
-        self.min_score = MIN_LINK_SCORE
         self._ranker = Ranker(**kb.ranker) if kb.ranker else read_ranker(DEFAULT_RANKER)
-        self._needing_ids = kb.manifest["recipe"].get("require_id", ())
+        self._needing_ids = kb.manifest["recipe"]["require_id"]
         self._by_prior = ranker == "prior"
         self._limit = _ALL if max_candidates is None else min(max_candidates, _ALL)
         self._tokenizer = tokenizer
@@ -80,7 +79,9 @@ class Linker:
     ) -> Links:
         """With `named`, each candidate also has its entity's `name`."""
         names, passage = self.read(tokens, mentions, types, lang, normals, heads)
-        entities, scores = self._most_frequent(names) if self._by_prior else self._ranked(names, passage)
+        entities, scores = (
+            self._most_frequent(names) if self._by_prior else self._ranked(names, passage, lang)
+        )
         if lang in self._needing_ids:
             entities[self.tables.entities["marks"][entities] & TITLE_ONLY != 0] = MISSING
         return Links(
@@ -131,11 +132,12 @@ class Linker:
         score_candidates(self.tables, self._ranker, names, passage, subjects, self._space, scored)
         return subjects, scored
 
-    def _ranked(self, names: Names, passage: Passage) -> tuple[np.ndarray, np.ndarray]:
+    def _ranked(self, names: Names, passage: Passage, lang: str) -> tuple[np.ndarray, np.ndarray]:
         subjects, scored = self.score(names, passage)
         entities, scores = np.empty(len(subjects), np.int64), np.empty(len(subjects), np.float32)
-        choose(self.tables, names, passage, subjects, scored, self.min_score, entities, scores)
-        return entities.take(passage.head), scores.take(passage.head)
+        choose(self.tables, names, passage, subjects, scored, entities, scores)
+        entities, scores = entities.take(passage.head), scores.take(passage.head)
+        return np.where(is_sure(passage, subjects, scores, lang), entities, MISSING), scores
 
     def _most_frequent(self, names: Names) -> tuple[np.ndarray, np.ndarray]:
         best = self.tables.candidates[self.tables.names["first"][np.maximum(names.own, 0)]]

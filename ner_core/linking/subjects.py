@@ -41,6 +41,7 @@ SUBJECT = np.dtype(
         ("before_number", "<i4"),
         ("after_locative", "<i4"),
         ("score", "<f4"),  # the tagger's, of its surest mention
+        ("listed", "?"),  # an alias table vouches for its best candidate
         ("shortened", "?"),  # only a shorter form of the name is known
     ],
     align=True,

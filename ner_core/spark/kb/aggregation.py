@@ -12,7 +12,7 @@ from ner_core.linking.packing import VOTE_COLUMNS
 from ner_core.linking.sources.evidence import DISAMBIGUATION, MAPPING
 from ner_core.linking.sources.keying import key_names
 from ner_core.linking.sources.variants import IMPLIED, TYPE_BY_TITLE, implied_names
-from ner_core.spark.kb.identity import WIKIDATA_ID
+from ner_core.spark.kb.identity import WIKIDATA_ID, likeliest_type
 
 _KEYED = (
     "key long, entity long, count double, sources int, spellings int, words int, first_word int, folds int"
@@ -60,7 +60,7 @@ def entities_of(evidence: DataFrame, min_count: float) -> DataFrame:
         ).otherwise(F.col(VOTE_COLUMNS[type]))
         for type, pattern in TYPE_BY_TITLE.items()
     }
-    type = F.when(most_votes > 0, F.array_position(F.array(*VOTE_COLUMNS), most_votes) - 1)
+    type = likeliest_type([F.col(column) for column in VOTE_COLUMNS])
     kept = (F.col("folds") != 0) & ~F.col("is_list") & (F.col("popularity") >= min_count)
     return (
         entities.where(kept)
@@ -68,7 +68,7 @@ def entities_of(evidence: DataFrame, min_count: float) -> DataFrame:
         .select(
             _entity(),
             *("id", "name", "titles", "freebase_id", "popularity", "folds", *VOTE_COLUMNS),
-            type.cast("int").alias("type"),
+            type.alias("type"),
             (~F.col("in_russian") & F.col("id").rlike(WIKIDATA_ID) & (type < len(TYPES) - 1)).alias(
                 "needs_sound"
             ),

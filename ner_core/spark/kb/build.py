@@ -131,11 +131,12 @@ class Builder:
     def _identify(self, evidence: DataFrame) -> DataFrame:
         if evidence.where(F.col("id").isNull() & F.col("title").isNotNull()).isEmpty():
             return evidence
+        settled, evidence = evidence.where(identity.is_settled()), evidence.where(~identity.is_settled())
         if self._recipe.wikipedia:
             evidence = identity.follow_redirects(evidence)
         evidence = self._keep(identity.identify_titles(evidence))
         twins = identity.find_twins(self._keep(identity.claims_of(evidence)))
-        return self._keep(identity.merge_twins(evidence, self._keep(twins)))
+        return self._keep(identity.merge_twins(evidence, self._keep(twins))).union(settled)
 
     def _count_links(self, pages: DataFrame, tables: Tables) -> pa.Table:
         names_alone = Tables(tables.buckets, tables.names, *(table[:0] for table in tables[2:]))

@@ -3,12 +3,17 @@
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
-from ner_core.linking.knowledge_base import SYNONYM, TABLE, TITLE_ID, TITLE_ID_INFIX, TRANSLATION
+from ner_core.linking.knowledge_base import SYNONYM, TABLE, TITLE_ID, TITLE_ID_INFIX, TRANSLATION, TYPES
 from ner_core.linking.sources.evidence import REDIRECT
 
 WIKIDATA_ID = r"^Q\d+$"
 _RUSSIAN_PERSON = r"^(\p{Lu}[\p{L}-]+), (\p{Lu}[\p{L}-]+)( \p{Lu}[\p{L}-]+)*$"
 DOMINANT_SHARE = 2 / 3
+
+
+def is_settled() -> Column:
+    """A row with a user's own id and no title: nothing here can change it, or learn from it."""
+    return F.col("title").isNull() & F.col("id").isNotNull() & ~F.col("id").rlike(WIKIDATA_ID)
 
 
 def follow_redirects(evidence: DataFrame) -> DataFrame:
@@ -67,7 +72,7 @@ def find_twins(claims: DataFrame) -> DataFrame:
     pairs = (
         claims.where(F.col("level") > 0)
         .join(leaders, "name", how="inner")
-        .where(~F.arrays_overlap("langs", "twin_langs") & types_agree)
+        .where((F.col("langs").bitwiseAND(F.col("twin_langs")) == 0) & types_agree)
     )
     pairs = _best(pairs, ["id"], F.desc("twin_weight"), F.asc("twin"))
     return _best(pairs, ["twin", "level"], F.desc("links"), F.asc("id")).select("id", "twin")
@@ -83,11 +88,13 @@ def merge_twins(evidence: DataFrame, twins: DataFrame) -> DataFrame:
 
 def claims_of(evidence: DataFrame) -> DataFrame:
     """name, id, weight, level (0 for a Wikidata id, 1 for an English title, 2 for a Russian one), and the
-    entity's langs, type and links."""
+    entity's langs (a bit for each that it has a title in), type and links."""
     evidence = evidence.where(F.col("id").rlike(f"{WIKIDATA_ID}|{TITLE_ID}"))
     entities = evidence.groupBy("id").agg(
-        F.collect_set(F.when(F.col("title").isNotNull(), F.col("lang"))).alias("langs"),
-        F.mode("type", deterministic=True).alias("type"),
+        F.bit_or(F.when(F.col("title").isNull(), 0).when(F.col("lang") == "en", 1).otherwise(2)).alias(
+            "langs"
+        ),
+        likeliest_type([F.count_if(F.col("type") == type) for type in range(len(TYPES))]).alias("type"),
         F.sum("weight").alias("links"),
     )
     source = F.col("source")
@@ -95,13 +102,19 @@ def claims_of(evidence: DataFrame) -> DataFrame:
     name = F.coalesce(name, F.regexp_replace("title", _RUSSIAN_PERSON, "$2 $1"), "label")
     level = F.when(F.col("id").startswith("Q"), 0).when(F.col("id").startswith("en"), 1).otherwise(2)
     return (
-        evidence.select(name.alias("name"), "id", "weight")
+        evidence.select(F.translate(name, "Ёё", "Ее").alias("name"), "id", "weight")
         .where(F.col("name").rlike("[ А-я]"))  # one word in Latin letters has too many meanings
         .groupBy("name", "id")
         .agg((F.sum("weight") + 1).alias("weight"))
         .join(entities, "id", how="inner")
         .withColumn("level", level)
     )
+
+
+def likeliest_type(votes: list[Column]) -> Column:
+    """The type with most votes; null if there are none."""
+    most = F.greatest(*votes)
+    return F.when(most > 0, F.array_position(F.array(*votes), most) - 1).cast("int")
 
 
 def _best(rows: DataFrame, group: list[str], *order: Column) -> DataFrame:
