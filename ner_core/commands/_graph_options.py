@@ -20,7 +20,8 @@ def span_options(command: Command) -> Command:
         click.option(
             "--spans",
             type=click.Choice(SPAN_SOURCES, case_sensitive=False),
-            help="What finds the names; gold takes the input's column of entities.  [default: tagger]",
+            help="What finds the names; gold takes the input's column of entities.  "
+            "[default: tagger, unless the dictionary does better on labelled seeds]",
         ),
         click.option(
             "--model", metavar="FILE", help="The tagger's Russian model.  [default: the bundled one]"

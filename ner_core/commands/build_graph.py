@@ -4,7 +4,6 @@ import click
 
 from ner_core.commands._graph_options import russian_resources, span_options
 from ner_core.commands._options import input_options, spark_options
-from ner_core.graph.settings import DEFAULT_SPANS
 from ner_core.settings import Settings
 from ner_core.source import Source
 
@@ -30,6 +29,6 @@ def command(
 
     with session.start(building.JOB, settings) as spark:
         tagger = russian_resources(spark, model, "none")
-        counts = building.build_graph(spark, source, output, spans or DEFAULT_SPANS, tagger, dictionary)
+        counts = building.build_graph(spark, source, output, spans or "tagger", tagger, dictionary)
     edges = "{neighbours:,} edges between them and {name_phrases:,} from names to phrases".format_map(counts)
     click.echo(f"{counts['mentions']:,} mentions, {edges}\n  Wrote {output}")

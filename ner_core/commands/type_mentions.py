@@ -7,12 +7,13 @@ import click
 
 from ner_core.commands._graph_options import russian_resources, span_options
 from ner_core.commands._options import input_options, spark_options
-from ner_core.errors import UsageError
+from ner_core.errors import DataError, UsageError
 from ner_core.graph.settings import MAX_CLUSTERS, MAX_MENTIONS, PRESETS
 from ner_core.nights import plan_nights
 from ner_core.settings import Settings
 from ner_core.source import Source
 
+LEAST_FOUND = 0.5
 EXAMPLE = """\b
 Example:
   ner-core type_mentions --input examples/few-labels/news.jsonl \\
@@ -22,7 +23,7 @@ Example:
 @click.command(epilog=EXAMPLE)
 @input_options
 @click.option("--seeds", metavar="PATH", required=True, help="Labelled documents, or a name,type list.")
-@click.option("--seeds-encoding", metavar="NAME", help="[default: that of the input]")
+@click.option("--seeds-encoding", metavar="NAME", default="utf-8", show_default=True)
 @click.option("--output", metavar="DIR", required=True, help="The folder of the Parquet table.")
 @span_options
 @click.option("--graph", metavar="DIR", help="The output of build_graph for this input.  [default: build it]")
@@ -72,7 +73,7 @@ def command(
     source: Source,
     settings: Settings,
     seeds: str,
-    seeds_encoding: str | None,
+    seeds_encoding: str,
     output: str,
     spans: str | None,
     model: str | None,
@@ -97,7 +98,10 @@ def command(
     from ner_core.spark.graph import solving
     from ner_core.spark.taggers import TaggerOptions
 
-    labels = read_seeds(seeds, seeds_encoding or source.encoding)
+    try:
+        labels = read_seeds(seeds, seeds_encoding)
+    except DataError as error:  # the readers name the option that other commands have
+        raise DataError(str(error).replace("--encoding", "--seeds-encoding")) from None
     method = PRESETS[preset] if clusters is None else replace(PRESETS[preset], clusters=clusters)
     plan = solving.Plan(method, spans, dictionary, graph, max_mentions)
     options, policy = TaggerOptions(min_score=min_score, tokens=tokens), corpus.Policy(max_bad_share)
@@ -115,6 +119,12 @@ def _report(seeds: dict[str, Any], solve: dict[str, Any]) -> None:
     click.echo(
         f"Seeds: {counts}. Of their {seeds['names']:,} names, {seeds['names_in_input']:,} are in the input."
     )
+    if (found := seeds["found_as_spans"]) is not None:
+        click.echo(f"The {solve['spans']}'s spans find {found:.0%} of the labelled names.")
+        if found < LEAST_FOUND:
+            click.echo(
+                "Warning: only the names found are typed. train_model can learn to find others.", err=True
+            )
     if not seeds["names_in_input"]:
         click.echo(
             "Warning: the seeds match nothing in the input, so no name took its type from one.", err=True

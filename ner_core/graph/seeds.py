@@ -1,5 +1,6 @@
 """Seeds, as labelled documents or a list of known names, and the labels that they give to mentions."""
 
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -15,8 +16,9 @@ from ner_core.errors import DataError
 from ner_core.graph.arrays import positions
 from ner_core.graph.lexicon import Lexicon
 from ner_core.graph.passage import Passage
-from ner_core.graph.settings import MAX_TYPES, UNLABELLED
+from ner_core.graph.settings import MAX_SEED_CHARACTERS, MAX_TYPES, UNLABELLED
 from ner_core.tables import find_column, find_layout, read_rows, require_column
+from ner_core.text.buffers import strings_array
 from ner_core.text.name_keys import span_keys
 from ner_core.text.spelling import QUOTE
 
@@ -28,6 +30,9 @@ class Seeds(NamedTuple):
     types: tuple[str, ...]
     documents: Sequence[LabelledDocument] = ()
     names: Sequence[tuple[str, str]] = ()
+
+    def texts(self) -> pa.Array:
+        return strings_array([document.text for document in self.documents], pa.large_string())
 
 
 class KnownNames(NamedTuple):
@@ -53,6 +58,11 @@ def read_seeds(path: str | Path, encoding: str | None = None) -> Seeds:
 
 
 def document_seeds(documents: Sequence[LabelledDocument], origin: str) -> Seeds:
+    if (size := sum(len(document.text) for document in documents)) > MAX_SEED_CHARACTERS:
+        raise DataError(
+            f"The documents in {origin} have {size:,} characters, over the limit of {MAX_SEED_CHARACTERS:,}. "
+            "With so many labels, use train_model."
+        )
     types = _types((span.type for document in documents for span in document.entities), origin)
     return Seeds(origin, types, documents=documents)
 
@@ -97,8 +107,13 @@ def _read_names(file: File) -> list[tuple[str, str]] | None:
             raise DataError(f"{file.name}, line {line}: a seed needs both a name and a type.")
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     for _, each in sorted(pairs, key=lambda pair: pair[1]):
-        spellings[each.casefold()][each] += 1
-    return [(each, spellings[kind.casefold()].most_common(1)[0][0]) for each, kind in pairs]
+        spellings[_type_key(each)][each] += 1
+    return [(each, spellings[_type_key(kind)].most_common(1)[0][0]) for each, kind in pairs]
+
+
+def _type_key(name: str) -> str:
+    """What two spellings of one type share."""
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
 
 
 def _types(labels: Iterable[str], origin: str) -> tuple[str, ...]:

@@ -5,9 +5,9 @@ from typing import Any
 
 MIN_SIGNIFICANCE = 0.9
 SPAN_SOURCES = ("dictionary", "tagger", "gold")
-DEFAULT_SPANS = "tagger"
 BLOCK_SIZE = 2000  # a name with more mentions is cut into parts of about this size, each searched alone
 MAX_TYPES = 100
+MAX_SEED_CHARACTERS = 30_000_000
 MAX_CLUSTERS = 500
 MAX_SCORES = 40_000_000  # mentions × types in one solve
 MAX_CONTEXTS = 5_000_000  # pairs of a phrase and a word near it, for CLUS

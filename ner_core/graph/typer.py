@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from ner_core.corpora.scoring import Counts
 from ner_core.errors import DataError
 from ner_core.graph.arrays import expand, owners, positions
 from ner_core.graph.matrices import Columns, build_matrices, incidence_matrix, phrase_views
-from ner_core.graph.mentions import document_keys, find_mentions, untyped
+from ner_core.graph.mentions import document_keys, find_mentions, locate, untyped
 from ner_core.graph.passage import Passage
 from ner_core.graph.seeds import KnownNames, Seeds
 from ner_core.graph.settings import UNLABELLED, Settings
@@ -80,6 +81,13 @@ def in_text_order(typed: pa.Table) -> pa.Table:
     doc = np.cumsum(np.diff(typed["doc"].to_numpy(), prepend=-1) != 0) << 32
     reached = np.maximum.accumulate(doc | typed["end"].to_numpy())
     return typed.filter(doc | typed["start"].to_numpy() >= np.append(0, reached)[:-1])
+
+
+def span_counts(seeds: Seeds, passage: Passage, spans: Spans | None) -> Counts:
+    """How well these spans, or else the dictionary's, find the names of the seed documents."""
+    counts, sides = Counts(), (spans, Spans.of(seeds.documents))
+    counts.compare(*(set(zip(*locate(passage, side)[:2], strict=True)) for side in sides))
+    return counts
 
 
 def label_documents(

@@ -15,14 +15,18 @@ from pyspark.sql import functions as F
 
 from ner_core import schema
 from ner_core.cli import group
-from ner_core.corpora import read_labelled
+from ner_core.corpora import LabelledDocument, Span, read_labelled
 from ner_core.errors import DataError, UsageError
 from ner_core.graph.in_memory import build_lexicon, link_mentions
 from ner_core.graph.lexicon import read_lexicon
 from ner_core.graph.mentions import find_mentions
 from ner_core.graph.passage import Passage
+from ner_core.graph.seeds import document_seeds, read_seeds
 from ner_core.graph.settings import BLOCK_SIZE
+from ner_core.resources import resolve
 from ner_core.spark.graph.building import in_blocks
+from ner_core.spark.graph.spans import best_finder
+from ner_core.tagging.model import bundled_model
 
 EXAMPLES = Path(__file__).parents[2] / "examples/few-labels"
 NEWS, SEEDS, NAMES = (EXAMPLES / name for name in ("news.jsonl", "seeds.jsonl", "names.csv"))
@@ -204,6 +208,14 @@ def test_a_listed_name_is_a_seed_even_if_the_sample_misses_it(built, tmp_path):
     entities = [entity for row in rows_of(tmp_path / "out") for entity in row["entities"]]
     assert {(e["type"], e["score"]) for e in entities if e["text"] == "Колосок"} == {("company", 1)}
     assert len(entities) == len(rows_of(folder / "graph/mentions"))
+
+
+def test_the_default_spans_are_those_that_find_the_seeds_best(spark):
+    resources = resolve([bundled_model("ru")], "none")
+    texts = [f"Вчера вышел фильм «{title}», и он всем понравился." for title in ("Тихая ночь", "Долгий путь")]
+    films = [LabelledDocument("", text, (Span(19, text.index("»"), text[19]),)) for text in texts]
+    assert best_finder(spark, document_seeds(films, "films"), resources).kind == "dictionary"
+    assert best_finder(spark, read_seeds(NAMES), resources).kind == "tagger"
 
 
 def test_a_frequent_name_is_cut_into_blocks(spark):

@@ -21,7 +21,6 @@ from ner_core.graph.passage import Passage
 from ner_core.graph.phrases import count_phrase_contexts
 from ner_core.graph.seeds import KnownNames, Seeds, known_names
 from ner_core.graph.settings import (
-    DEFAULT_SPANS,
     DOC_DIGITS,
     ID_BITS,
     MAX_CONTEXTS,
@@ -40,13 +39,14 @@ from ner_core.graph.typer import (
     in_text_order,
     label_documents,
     of_documents,
+    span_counts,
     with_documents,
 )
 from ner_core.resources import Resources
 from ner_core.source import Source
 from ner_core.spark import corpus
 from ner_core.spark.graph import building
-from ner_core.spark.graph.spans import SpanFinder, span_finder
+from ner_core.spark.graph.spans import SpanFinder, best_finder, span_finder
 from ner_core.spark.graph.steps import (
     Folder,
     each_batch,
@@ -67,7 +67,7 @@ JOB = "type_mentions"
 
 @dataclass(frozen=True)
 class Plan:
-    """How to type. Without `spans`, they are those of `graph`, or else the tagger's."""
+    """How to type. Without `spans`, they are those of `graph`, or else those that suit the seeds best."""
 
     settings: Settings = PRESETS["full"]
     spans: str | None = None
@@ -109,7 +109,8 @@ def type_mentions(
     inputs = input_paths(source, seeds.origin, plan.dictionary, plan.graph)
     with publish(spark, output, job=JOB, date=date, inputs=inputs) as run, work_folder(spark, output) as work:
         given = open_output(spark, plan.graph, building.JOB) if plan.graph else None
-        finder = span_finder(spark, _span_source(plan, given[1] if given else None), resources)
+        kind = _graph_spans(plan, given[1]) if given else plan.spans
+        finder = span_finder(spark, kind, resources) if kind else best_finder(spark, seeds, resources)
         documents = read_documents(spark, finder.reading(source), usual=run.usual_schema())
         if given:
             building.check_graph(*given, documents, finder)
@@ -131,13 +132,13 @@ def type_mentions(
     return corpus.Outcome(str(run.target), summary, time.monotonic() - started), solve.record
 
 
-def _span_source(plan: Plan, graph: Record | None) -> str:
-    if graph and plan.spans not in (None, graph["spans"]):
+def _graph_spans(plan: Plan, graph: Record) -> str:
+    if plan.spans not in (None, graph["spans"]):
         raise UsageError(
             f"The graph {plan.graph} has {graph['spans']} spans, not {plan.spans} spans. "
             f"Build it with --spans {plan.spans}, or leave --spans out."
         )
-    return graph["spans"] if graph else plan.spans or DEFAULT_SPANS
+    return graph["spans"]
 
 
 def _solve(built: _Corpus, seeds: Seeds, plan: Plan) -> Solve:
@@ -147,10 +148,12 @@ def _solve(built: _Corpus, seeds: Seeds, plan: Plan) -> Solve:
     slices = 2**SAMPLE_BITS * min(limit, size) // size if size else 2**SAMPLE_BITS
     solved = built.graph if size <= limit else _sample(built, slices << ID_BITS - SAMPLE_BITS, known)
     mentions = solved.collect("mentions", NODES)
+    recall = None
     if seeds.documents:
-        texts = pa.array([document.text for document in seeds.documents], pa.large_string())
+        texts = seeds.texts()
         passage, seeded, finder = Passage(texts, built.lexicon), document_keys(texts), built.finder
         spans = finder.find(pa.record_batch({"text": texts})) if finder.tagger else None
+        recall = None if finder.kind == "gold" else span_counts(seeds, passage, spans).recall
         labelled = label_documents(seeds, passage, finder.kind, spans, plan.settings)
         labelled = with_documents(labelled, passage, mentions)
     else:
@@ -159,8 +162,8 @@ def _solve(built: _Corpus, seeds: Seeds, plan: Plan) -> Solve:
     fitted = fit(labelled, edges, seeds, plan.settings, known, lambda: _contexts(built))
     steps = {"steps": len(fitted.objective) - 1, "objective": fitted.objective[-1]}
     record = {
-        "seeds": _describe_seeds(seeds, labelled, mentions),
-        "solve": {"mentions": size, "solved": len(mentions), **steps},
+        "seeds": _describe_seeds(seeds, labelled, mentions) | {"found_as_spans": recall},
+        "solve": {"spans": built.finder.kind, "mentions": size, "solved": len(mentions), **steps},
     }
     return Solve(fitted, slices << 4 * DOC_DIGITS - SAMPLE_BITS, seeded, record)
 

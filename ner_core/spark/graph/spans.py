@@ -10,7 +10,11 @@ from pyspark.sql import SparkSession
 
 from ner_core.corpora import LabelledDocument
 from ner_core.corpora.records import spans_from_entities
+from ner_core.graph.in_memory import build_lexicon
 from ner_core.graph.mentions import untyped
+from ner_core.graph.passage import Passage
+from ner_core.graph.seeds import Seeds
+from ner_core.graph.typer import span_counts
 from ner_core.resources import Resources
 from ner_core.source import Source
 from ner_core.spark.taggers import ShippedTagger, TaggerOptions, ship_tagger
@@ -45,6 +49,16 @@ class SpanFinder(NamedTuple):
             columns = (each.to_pylist() for each in (batch["doc_id"], batch["text"], batch.columns[-1]))
             return untyped(Spans.of([_gold_document(*row) for row in zip(*columns, strict=True)]))
         return None
+
+
+def best_finder(spark: SparkSession, seeds: Seeds, resources: Resources) -> SpanFinder:
+    """The tagger, unless the dictionary's rules have the higher span F1 on the labelled documents."""
+    tagger, texts = span_finder(spark, "tagger", resources), seeds.texts()
+    if not seeds.documents:
+        return tagger
+    passage = Passage(texts, build_lexicon([texts]))
+    tagged = span_counts(seeds, passage, tagger.find(pa.record_batch({"text": texts})))
+    return SpanFinder("dictionary") if span_counts(seeds, passage, None).f1 > tagged.f1 else tagger
 
 
 def span_finder(spark: SparkSession, kind: str, resources: Resources) -> SpanFinder:
