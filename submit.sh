@@ -32,10 +32,10 @@ stamp() {
     cat "$root/pyproject.toml"
 }
 
-# uv is several times quicker than pip, but would pass over any index that pip is told to use.
+# uv is several times quicker than pip, but would pass over an index that pip is told to use instead.
 install() {
     local pip=("$venv/bin/python" -m pip --disable-pip-version-check)
-    if [[ $("${pip[@]}" config list) != *index* ]] && "${pip[@]}" install --quiet uv 2>/dev/null; then
+    if ! [[ $("${pip[@]}" config list) =~ \.(index-url|no-index)= ]] && "${pip[@]}" install --quiet uv 2>/dev/null; then
         "$venv/bin/uv" pip install --quiet --python "$venv/bin/python" "$@" 2>/dev/null && return
     fi
     "${pip[@]}" install --quiet "$@"

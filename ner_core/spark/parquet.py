@@ -9,7 +9,6 @@ the bytes are cut where they hold that separator anyway, and a Parquet file ends
 import io
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -22,7 +21,7 @@ from ner_core.spark.places import Entry, Place
 from ner_core.spark.storage import PLAIN_LOCAL_FILES
 
 ENCODED = T.StructType([T.StructField("bytes", T.BinaryType())])
-ROW_GROUP_BYTES = 32 * 2**20  # in memory
+ROW_GROUP_BYTES = 16 * 2**20  # in memory, where a worker has 600 MB for everything
 _SEPARATOR = b"1"
 _SPARK_SCHEMA_KEY = "org.apache.spark.sql.parquet.row.metadata"
 _THREADS = 8
@@ -31,17 +30,18 @@ _VARIED = ("doc_id", "text")
 
 def encode(batches: Iterable[pa.RecordBatch], schema: T.StructType) -> Iterator[pa.RecordBatch]:
     """One task's rows as one Parquet file, in pieces laid out as `ENCODED`; no file if there are no rows."""
-    groups = _row_groups(batches)
-    if (first := next(groups, None)) is None:
-        return
-    sink = io.BytesIO()
-    with _writer(sink, first.schema) as writer:
-        groups, first = chain([first], groups), None
-        for group in groups:
-            writer.write_table(group)
-            yield from _drain(sink)
-        writer.add_key_value_metadata({_SPARK_SCHEMA_KEY: schema.json()})
-    yield from _drain(sink)
+    sink, writer = io.BytesIO(), None
+    for group in _row_groups(batches):
+        writer = writer or _writer(sink, group.schema, schema)
+        writer.write_table(group)
+        del group  # or it would be held while the next one gathers
+        # Both allocators hoard what is freed: Arrow's, and the C library's, which numpy uses.
+        pa.default_memory_pool().release_unused()
+        pa.system_memory_pool().release_unused()
+        yield from _drain(sink)
+    if writer:
+        writer.close()
+        yield from _drain(sink)
 
 
 def save(encoded: DataFrame, folder: Place) -> int:
@@ -56,8 +56,7 @@ def save(encoded: DataFrame, folder: Place) -> int:
 
 def save_empty(schema: T.StructType, folder: Place) -> None:
     sink = io.BytesIO()
-    with _writer(sink, to_arrow_schema(schema)) as writer:
-        writer.add_key_value_metadata({_SPARK_SCHEMA_KEY: schema.json()})
+    _writer(sink, to_arrow_schema(schema), schema).close()
     (folder / "part-00000.parquet").write_bytes(sink.getvalue())
 
 
@@ -71,16 +70,18 @@ def _name_and_count(file: Entry) -> int:
         return parquet.read_metadata(data).num_rows
 
 
-def _writer(sink: io.BytesIO, schema: pa.Schema) -> parquet.ParquetWriter:
+def _writer(sink: io.BytesIO, schema: pa.Schema, in_spark: T.StructType) -> parquet.ParquetWriter:
     """Statistics within lists, and dictionaries of what seldom repeats, would double the time."""
     leaves = [leaf for field in schema for leaf in _leaves(field.name, field.type)]
     repeating = [
         path for path, type in leaves if pa.types.is_string(type) and path.rpartition(".")[2] not in _VARIED
     ]
     flat = [path for path, _ in leaves if path in schema.names and path != "text"]
-    return parquet.ParquetWriter(
+    writer = parquet.ParquetWriter(
         sink, schema, use_dictionary=repeating, write_statistics=flat, store_schema=False
     )
+    writer.add_key_value_metadata({_SPARK_SCHEMA_KEY: in_spark.json()})
+    return writer
 
 
 def _leaves(path: str, type: pa.DataType) -> Iterator[tuple[str, pa.DataType]]:

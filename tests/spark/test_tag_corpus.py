@@ -107,8 +107,8 @@ def test_five_megabytes_with_no_full_stop_are_tagged_to_the_end(tmp_path):
 
 
 def test_a_file_of_many_row_groups_arrives_whole(tmp_path):
-    noise = [hashlib.shake_128(bytes([n])).digest(2**20) for n in range(80)]
-    table = pa.table({"id": [f"{n:02}" for n in range(80)], "text": ["Paris"] * 80, "noise": noise})
+    noise = [hashlib.shake_128(bytes([n])).digest(2**20) for n in range(40)]
+    table = pa.table({"id": [f"{n:02}" for n in range(40)], "text": ["Paris"] * 40, "noise": noise})
     pq.write_table(table, tmp_path / "in.parquet", row_group_size=4)
     pieces = parquet.encode(table.to_batches(4), parquet.ENCODED)
     data = b"".join(piece[0][0].as_py() + b"1" for piece in pieces)
