@@ -8,8 +8,7 @@ from ner_core.linking.knowledge_base import LOC, ORG, OTHER, PER, SOUND, TABLE, 
 from ner_core.linking.subjects import Names, Passage
 from ner_core.text.hashing import MISSING
 
-MIN_LINK_SCORE = {"en": 0.5, "ru": 0.6}
-TAGGER_WEIGHT = 0.5  # below 1, since most of a tagger's doubt is about the type, which a link survives
+MIN_LINK_SCORE = {"en": 0.5, "ru": 0.7}
 # Whoever lists a name in a table means it to be linked, so there no link starts this far behind, in log-odds.
 _TABLE_LEAD = 4.0
 _RULED_OUT = -50.0
@@ -52,18 +51,17 @@ def choose(
 def is_sure(passage: Passage, subjects: np.ndarray, scores: np.ndarray, lang: str) -> np.ndarray:
     """For each mention, whether to link it, given the score of its subject's best entity."""
     listed = subjects["listed"][passage.head]
-    sure = (
-        scores * np.where(listed, 1, subjects["score"][passage.head] ** TAGGER_WEIGHT) > MIN_LINK_SCORE[lang]
-    )
+    sure = scores * np.where(listed, 1, subjects["score"][passage.head]) > MIN_LINK_SCORE[lang]
     if lang == "ru":
         sure &= listed | ~_is_piece(passage)
     return sure
 
 
 def _is_piece(passage: Passage) -> np.ndarray:
-    """An organisation and the name right after it are one longer name: МВД Армении is not Russia's МВД."""
+    """Organisations and places side by side are one longer name: МВД Армении is not Russia's МВД."""
     joined = (passage.runs.stop[:-1] == passage.runs.first[1:]) & (passage.doc[:-1] == passage.doc[1:])
-    joined &= (passage.type[:-1] == ORG) & ((passage.type[1:] == LOC) | (passage.type[1:] == ORG))
+    is_part = (passage.type == ORG) | (passage.type == LOC)
+    joined &= is_part[:-1] & is_part[1:]
     piece = np.zeros(len(passage.doc), np.bool_)
     piece[:-1] |= joined
     piece[1:] |= joined
