@@ -5,6 +5,7 @@ import unicodedata
 import numpy as np
 
 from ner_core.compiled import inline
+from ner_core.text.hashing import as_int
 
 # Kinds. Those up to DIGIT make up words.
 LATIN, CYRILLIC, GREEK, DIGIT, MARK, OTHER_LETTER, INVISIBLE, SPACE, NEWLINE, PAGE, PUNCTUATION, EMOJI = (
@@ -82,9 +83,9 @@ def decode(data: np.ndarray, i: int, end: int) -> tuple[int, int]:
     """The code point at byte `i` and the next one's position. Never reads at or past `end`."""
     if i >= end:
         return 0, end
-    lead = np.int64(data[np.uint64(i)])
+    lead = as_int(data[np.uint64(i)])
     if lead < 0x80:
-        return lead, i + 1  # type: ignore[return-value]
+        return lead, i + 1
     width = 2 if lead < 0xE0 else 3 if lead < 0xF0 else 4
     if lead < 0xC0 or i + width > end:
         return REPLACEMENT, i + 1
@@ -93,19 +94,19 @@ def decode(data: np.ndarray, i: int, end: int) -> tuple[int, int]:
     code = lead & (0x7F >> width)
     for k in range(i + 1, i + width):
         code = code << 6 | (data[k] & 0x3F)
-    return code, i + width  # type: ignore[return-value]
+    return code, i + width
 
 
 @inline
 def kind_of(code: int) -> int:
     if code < _CLASSIFIED:
-        return KIND[code]
+        return KIND[np.uint64(code)]
     return INVISIBLE if 0xE0000 <= code < 0xE1000 else OTHER_LETTER
 
 
 @inline
 def lower(code: int) -> int:
-    return _LOWER[code] if code < _FOLDED else code
+    return _LOWER[np.uint64(code)] if code < _FOLDED else code
 
 
 @inline
@@ -117,7 +118,7 @@ def is_upper(code: int) -> bool:
 def clean(code: int) -> int:
     """One hyphen, one apostrophe, and no full-width, bold or italic forms."""
     if code < _FOLDED:
-        return _CLEAN[code]
+        return _CLEAN[np.uint64(code)]
     if 0x1D400 <= code < 0x1D6A4:
         letter = (code - 0x1D400) % 52
         return 0x41 + letter if letter < 26 else 0x61 + letter - 26
@@ -127,13 +128,13 @@ def clean(code: int) -> int:
 @inline
 def plain(code: int) -> int:
     """A clean character as keys see it: no accent on a Latin letter, ё as е, one quote and one dash."""
-    return _PLAIN[code] if code < _FOLDED else code
+    return _PLAIN[np.uint64(code)] if code < _FOLDED else code
 
 
 @inline
 def twin(code: int) -> int:
     """The Cyrillic letter that looks like a Latin one, the Latin one like any other, or the letter itself."""
-    return _TWIN[code] if code < _FOLDED else code
+    return _TWIN[np.uint64(code)] if code < _FOLDED else code
 
 
 @inline

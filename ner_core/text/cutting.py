@@ -7,24 +7,26 @@ import numpy as np
 
 from ner_core.compiled import hot_kernel, inline
 from ner_core.text.addresses import AT, DOT, in_mailbox, mail_host_end
-from ner_core.text.characters import DIGIT, INVISIBLE, MARK, NEWLINE, PAGE, SPACE, kind_of
-from ner_core.text.hashing import SEED, Hash, find, hash_run, run_hash, run_step
+from ner_core.text.characters import DIGIT, INVISIBLE, MARK, NEWLINE, PAGE, SPACE, decode, kind_of
+from ner_core.text.hashing import Hash, as_int
+from ner_core.text.letter_runs import letter_run, token_hash
 from ner_core.text.markup import BLANK, LESS, A, Z, read, tag_at
 from ner_core.text.word_ends import CR, LF, symbol_end, word_end
-from ner_core.text.word_lists import ANY_ABBREVIATION, LABELLED
+from ner_core.text.word_lists import ANY_ABBREVIATION, LABELLED, marks_of
 
 # What lies between a token and the one before it.
 GLUED, SPACED, LINE_BREAK, PARAGRAPH_BREAK = range(4)
 _TAB, _BACKSLASH, _N, _R = b"\t\\nr"
 _MAX_MAILBOX = 64
 
-# What a byte does in a plain token. A _BREAK always ends a word, and a _MARK does before a space.
-_OTHER, _LETTER, _RUSSIAN, _BREAK, _MARK = range(5)
+# What a byte does in a plain token. A _BREAK always ends a word, and a _MARK does before one.
+_OTHER, _LETTER, _BREAK, _MARK = range(4)
 _ROLE = np.zeros(256, np.uint8)
 _ROLE[list((string.ascii_letters + string.digits).encode())] = _LETTER
-_ROLE[[0xD0, 0xD1]] = _RUSSIAN
+_ROLE[[0xD0, 0xD1]] = _LETTER
 _ROLE[list(b' \r\n\t"()[]')] = _BREAK
-_ROLE[list(b",.:;!?%")] = _MARK
+_ROLE[list(b",.:;!?%$")] = _MARK
+_TYPOGRAPHIC = tuple(map(ord, "«»“”—–"))
 
 
 class Cuts(NamedTuple):
@@ -58,6 +60,10 @@ def cut(
             if data[np.uint64(i)] == BLANK:
                 gap, position, i = max(gap, SPACED), position + 1, i + 1
                 continue
+            if data[np.uint64(i)] == LF:
+                line_ends, position, i = line_ends + 1, position + 1, i + 1
+                gap = PARAGRAPH_BREAK if line_ends > 1 else max(gap, LINE_BREAK)
+                continue
             stop, raw, length = _plain_token(data, i, end, listed)
             if stop == i:
                 stop, skipped = _next_piece(data, i, end, listed, count > first and gap <= SPACED)
@@ -72,15 +78,15 @@ def cut(
                     if mailbox < count:
                         count, i = mailbox, cuts.byte_start[mailbox]
                         position, gap = cuts.start[mailbox], cuts.gap[mailbox]
-                elif gap == SPACED and _is_label(data, i, stop, listed, cuts.raw[count - 1]):
+                elif gap == SPACED and _is_label(data, i, stop, listed, cuts, count - 1):
                     stop -= 1
-                raw, length = hash_run(data, i, stop), _length(data, i, stop)
+                raw, length = token_hash(data, i, stop), _length(data, i, stop)
             token = np.uint64(count)
             cuts.raw[token], cuts.gap[token] = raw, gap
             cuts.byte_start[token], cuts.byte_end[token] = i, stop
             cuts.start[token], cuts.end[token] = position, position + length
             # Taking the usual space here, without a branch, saves a turn of the loop.
-            spaced = np.int64(stop < end and data[np.uint64(stop)] == BLANK)
+            spaced = as_int(stop < end and data[np.uint64(stop)] == BLANK)
             count, gap, line_ends, position, i = (
                 count + 1,
                 spaced,
@@ -94,25 +100,31 @@ def cut(
 @inline
 def _plain_token(data: np.ndarray, start: int, end: int, listed: np.ndarray) -> tuple[int, Hash, int]:
     """The end, hash and length of a token that needs no rule, as nine in ten do; else it ends at `start`."""
-    i, state, length = start, SEED, 0
-    while i < end:
-        byte = data[np.uint64(i)]
-        if _ROLE[byte] == _LETTER:
-            state, i = run_step(state, byte), i + 1
-        elif _ROLE[byte] == _RUSSIAN and i + 1 < end:
-            state, i = run_step(run_step(state, byte), data[np.uint64(i + 1)]), i + 2
-        else:
-            break
-        length += 1
-    if i == end or (length and _ROLE[data[np.uint64(i)]] == _BREAK):
-        return i, run_hash(state), length
+    i, raw, length = letter_run(data, start, end)
+    if i >= end:
+        return start, raw, 0
     byte = data[np.uint64(i)]
-    if _ROLE[byte] == _MARK and (i + 1 == end or data[np.uint64(i + 1)] <= BLANK):
-        if length == 0:
-            return i + 1, run_hash(run_step(state, byte)), 1
-        if byte != DOT or (length > 1 and max(find(listed, run_hash(state)), 0) & ANY_ABBREVIATION == 0):
-            return i, run_hash(state), length
-    return start, state, 0
+    if length and _ROLE[byte] == _BREAK:
+        return i, raw, length
+    after = _sign_end(data, i, end)
+    role = _ROLE[data[np.uint64(after)]] if after < end else _BREAK
+    if after > i and length == 0 and role != _OTHER and not (after < end and data[after] == byte):
+        return after, token_hash(data, i, after), 1
+    if after > i and length and (byte > 0x7F or role == _BREAK):
+        may_take_dot = byte == DOT and (
+            length == 1 or marks_of(listed, data, start, i) & ANY_ABBREVIATION != 0
+        )
+        return start if may_take_dot else i, raw, length
+    return start, raw, 0
+
+
+@inline
+def _sign_end(data: np.ndarray, i: int, end: int) -> int:
+    """The end of a common punctuation mark at `i`, or `i`."""
+    if data[i] < 0x80:
+        return i + (data[i] > BLANK and _ROLE[data[i]] >= _BREAK)
+    code, after = decode(data, i, end)
+    return after if code in _TYPOGRAPHIC else i
 
 
 @hot_kernel
@@ -149,10 +161,12 @@ def _mailbox(data: np.ndarray, cuts: Cuts, count: int) -> int:
 
 
 @inline
-def _is_label(data: np.ndarray, start: int, stop: int, listed: np.ndarray, word_before: Hash) -> bool:
+def _is_label(data: np.ndarray, start: int, stop: int, listed: np.ndarray, cuts: Cuts, before: int) -> bool:
     """Whether what looks like an initial is a label and a full stop, as in "vitamin D."."""
     is_initial = data[stop - 1] == DOT and data[start] != DOT and _length(data, start, stop) == 2
-    return is_initial and max(find(listed, word_before), 0) & LABELLED != 0
+    return (
+        is_initial and marks_of(listed, data, cuts.byte_start[before], cuts.byte_end[before]) & LABELLED != 0
+    )
 
 
 @inline

@@ -4,6 +4,9 @@ Stored models and knowledge bases hold these hashes, so changing one changes the
 A table is a (slots, 2) uint64 array of key and value; key 0 marks a free slot.
 """
 
+from collections.abc import Callable
+from typing import Any, cast
+
 import numpy as np
 
 from ner_core.compiled import hot_kernel, inline
@@ -16,6 +19,8 @@ _HALF = np.uint64(32)
 
 Hash = np.uint64
 Integer = int | np.integer
+# One type for every whole number, constants too, so that numba compiles a callee only once.
+as_int = cast(Callable[[Any], int], np.int64)
 
 
 @inline
@@ -35,18 +40,7 @@ def pair(first: Integer, second: Integer) -> Hash:
 def hash_run(values: np.ndarray, start: int, stop: int) -> Hash:
     state = SEED
     for i in range(np.uint64(start), np.uint64(stop)):
-        state = run_step(state, values[i])
-    return run_hash(state)
-
-
-@inline
-def run_step(state: Hash, value: Integer) -> Hash:
-    """`hash_run` a value at a time, for a loop that finds the run's end as it goes. Start from SEED."""
-    return (state ^ np.uint64(value)) * _ODD
-
-
-@inline
-def run_hash(state: Hash) -> Hash:
+        state = (state ^ np.uint64(values[i])) * _ODD
     return mix(state, state >> _HALF)
 
 
@@ -64,7 +58,7 @@ def slot_of(table: np.ndarray, key: Hash) -> Hash:
 def find(table: np.ndarray, key: Hash) -> int:
     """The key's value, or MISSING."""
     slot = slot_of(table, key)
-    return np.int64(table[slot, 1]) if table[slot, 0] else MISSING  # type: ignore[return-value]
+    return as_int(table[slot, 1]) if table[slot, 0] else MISSING
 
 
 @inline

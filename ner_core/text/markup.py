@@ -28,6 +28,13 @@ def read(data: np.ndarray, i: int, end: int, listed: np.ndarray) -> tuple[int, i
 
 
 @inline
+def read_quickly(data: np.ndarray, i: int, end: int, listed: np.ndarray) -> tuple[int, int]:
+    """`read` for a loop over letters, which saves the call where there is nothing to clean."""
+    code, after = decode(data, i, end)
+    return (code, after) if code != AMPERSAND and clean(code) == code else read(data, i, end, listed)
+
+
+@inline
 def _reference(data: np.ndarray, name: int, end: int, listed: np.ndarray) -> tuple[int, int]:
     numeric = name < end and data[name] == HASH
     stop = ascii_run_end(data, name + numeric, min(end, name + _MAX_REFERENCE))

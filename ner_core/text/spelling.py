@@ -7,9 +7,9 @@ import numpy as np
 from ner_core.compiled import hot_kernel, inline
 from ner_core.text import characters
 from ner_core.text.addresses import AT, COLON, DOT
-from ner_core.text.characters import clean, compose, decode, is_upper, kind_of, lower, plain, twin
-from ner_core.text.hashing import SEED, Hash, mix
-from ner_core.text.markup import AMPERSAND, HYPHEN, SLASH, read
+from ner_core.text.characters import compose, is_upper, kind_of, lower, plain, twin
+from ner_core.text.hashing import SEED, Hash, as_int, mix
+from ner_core.text.markup import HYPHEN, SLASH, read_quickly
 from ner_core.text.word_lists import (
     ENGLISH_FUNCTION,
     FINAL_ABBREVIATION,
@@ -48,9 +48,31 @@ _CLOSERS = tuple(map(ord, ")]}»”"))
 _QUOTES = tuple(b"\"'")
 _DASHES = tuple(map(ord, "-—"))
 _SOFT_ENDINGS = tuple(map(ord, "аеиоуыэюяйь"))
-_EM, _HA, _GHE, _O, _IE, _FIRST_RUSSIAN, _LAST_RUSSIAN = map(ord, "мхгоеая")
+_EM, _HA, _GHE, _O, _IE = map(ord, "мхгое")
 _HARD_SIGN, _IOTATED = ord("ъ"), tuple(map(ord, "еёюя-"))
 _MIN_STEM = 3
+_HAS_DOT, _HAS_PATH = 1 << 29, 1 << 30
+
+
+def _common_flags() -> np.ndarray:
+    """The flags of each character up to the end of Cyrillic."""
+    kinds = characters.KIND[:0x530]
+    of_script = {
+        characters.LATIN: LATIN | FOREIGN_LETTER,
+        characters.CYRILLIC: CYRILLIC | FOREIGN_LETTER,
+        characters.GREEK: OTHER_SCRIPT,
+    }
+    flags = np.where(kinds == characters.DIGIT, HAS_DIGIT, OTHER_SCRIPT * (kinds == characters.OTHER_LETTER))
+    for code in np.flatnonzero(kinds <= characters.GREEK):
+        small = chr(code).lower()[0]
+        flags[code] = of_script[kinds[code]] | (HAS_LOWER if small == chr(code) else HAS_UPPER)
+        if chr(code).isascii() or "а" <= small <= "я" or small == "ё":
+            flags[code] &= ~FOREIGN_LETTER
+    flags[[DOT, COLON]], flags[[SLASH, AT]] = _HAS_DOT, _HAS_PATH
+    return flags.astype(np.int32)
+
+
+_COMMON_FLAGS = _common_flags()
 
 
 @hot_kernel
@@ -59,8 +81,7 @@ def spell(data: np.ndarray, i: int, end: int, listed: np.ndarray, chars: np.ndar
     stop = part = first
     scripts, line_ended = 0, False
     while i < end and stop - first <= MAX_SPELLING - _LIGATURES.shape[1]:
-        code, after = decode(data, i, end)
-        code, i = (code, after) if code != AMPERSAND and clean(code) == code else read(data, i, end, listed)
+        code, i = read_quickly(data, i, end, listed)
         kind = kind_of(code)
         if kind <= characters.DIGIT and code < _FIRST_LIGATURE:
             # Before a small letter, a hyphen at the end of a line was only the typesetter's.
@@ -97,13 +118,15 @@ def flags_of(
 ) -> int:
     """The flags of the word with these bytes and this clean spelling."""
     flags = marks_of(listed, data, start, end) & _FUNCTION_MARKS
-    has_dot = has_path = False
-    for i in range(first, stop):
-        flags |= _character_flags(chars[i])
-        if i > first and chars[i - 1] == _HARD_SIGN and chars[i] not in _IOTATED:
-            flags |= FOREIGN_LETTER  # Bulgarian has Russian's letters, but this one is a vowel there
-        has_dot |= chars[i] == DOT or chars[i] == COLON
-        has_path |= chars[i] == SLASH or (chars[i] == AT and i > first)
+    seen = before = 0
+    for i in range(np.uint64(first), np.uint64(stop)):
+        code = as_int(chars[i])
+        seen |= _COMMON_FLAGS[np.uint64(code)] if code < len(_COMMON_FLAGS) else _character_flags(code)
+        if before == _HARD_SIGN and code not in _IOTATED:
+            seen |= FOREIGN_LETTER  # Bulgarian has Russian's letters, but this one is a vowel there
+        before = code
+    flags |= seen & ~(_HAS_DOT | _HAS_PATH)
+    has_dot, has_path = seen & _HAS_DOT != 0, seen & _HAS_PATH != 0 and chars[first] != AT
     if stop == first or stop - first > MAX_SPELLING - _LIGATURES.shape[1]:
         return OPAQUE
     is_web_address = has_dot and (
@@ -121,7 +144,7 @@ def flags_of(
 @inline
 def key_of(chars: np.ndarray, first: int, stop: int, fold_case: bool) -> Hash:
     key = SEED
-    for i in range(first, stop):
+    for i in range(np.uint64(first), np.uint64(stop)):
         key = mix(key, lower(plain(chars[i])) if fold_case else plain(chars[i]))
     return key
 
@@ -191,16 +214,10 @@ def _mend_script(chars: np.ndarray, first: int, stop: int) -> None:
 
 @inline
 def _character_flags(code: int) -> int:
+    """The flags of a character past `_COMMON_FLAGS`."""
     kind = kind_of(code)
-    case = HAS_UPPER if is_upper(code) else HAS_LOWER
     if kind == characters.LATIN:
-        return LATIN | case | (FOREIGN_LETTER if code > 0x7F else 0)
-    if kind == characters.CYRILLIC:
-        return (
-            CYRILLIC | case | (0 if _FIRST_RUSSIAN <= lower(plain(code)) <= _LAST_RUSSIAN else FOREIGN_LETTER)
-        )
-    if kind == characters.GREEK:
-        return OTHER_SCRIPT | case
+        return LATIN | FOREIGN_LETTER | (HAS_UPPER if is_upper(code) else HAS_LOWER)
     return OTHER_SCRIPT if kind == characters.OTHER_LETTER else HAS_DIGIT if kind == characters.DIGIT else 0
 
 

@@ -22,7 +22,8 @@ from ner_core.text.characters import (
     kind_of,
     twin,
 )
-from ner_core.text.markup import AMPERSAND, BLANK, HYPHEN, SLASH, is_ascii_alphanumeric, read
+from ner_core.text.hashing import as_int
+from ner_core.text.markup import AMPERSAND, BLANK, HYPHEN, SLASH, is_ascii_alphanumeric, read, read_quickly
 from ner_core.text.word_lists import (
     ANY_ABBREVIATION,
     CLITIC,
@@ -60,13 +61,11 @@ def letters_end(data: np.ndarray, i: int, end: int) -> int:
 @hot_kernel
 def word_end(data: np.ndarray, start: int, end: int, listed: np.ndarray) -> int:
     """The end of the word that starts with a letter or a digit at `start`."""
-    i = stop = start
-    # Not constants, for which numba would compile each rule a second time.
-    last = part_letters = stop - start
+    i, stop, last, part_letters = start, start, as_int(0), as_int(0)
     initials = i == start
     has_capital = is_russian = unseen_gap = not initials
     while i < end:
-        code, after = read(data, i, end, listed)
+        code, after = read_quickly(data, i, end, listed)
         kind = kind_of(code)
         if kind <= DIGIT:
             if unseen_gap and is_upper(code) and not is_upper(last):

@@ -6,7 +6,7 @@ import numpy as np
 
 from ner_core.compiled import hot_kernel
 from ner_core.text.cutting import Cuts
-from ner_core.text.hashing import build_table, slot_of
+from ner_core.text.hashing import as_int, build_table, slot_of
 from ner_core.text.spelling import MAX_SPELLING, flags_of, key_of, spell, stem_of
 
 _CHARS_PER_WORD = 10
@@ -74,7 +74,7 @@ def intern(
         if words.table[slot, 0] == 0:
             first = words.offsets[size]
             if size == len(words.raw) or first + MAX_SPELLING >= len(words.chars):
-                return size, np.int64(token)  # type: ignore[return-value]
+                return size, as_int(token)
             start, end = cuts.byte_start[token], cuts.byte_end[token]
             stop = words.offsets[size + 1] = spell(data, start, end, listed, words.chars, first)
             words.flags[size] = flags_of(data, start, end, listed, words.chars, first, stop)

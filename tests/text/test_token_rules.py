@@ -1,5 +1,7 @@
 """Each kind of fault in handling text. Spaces part the expected tokens, and | the sentences."""
 
+from itertools import pairwise
+
 import pyarrow as pa
 import pytest
 
@@ -17,7 +19,7 @@ def read(text):
         for w, flags in zip(tokens.word, tokens.flags, strict=True)
     ]
     bounds = tokens.sentence_tokens
-    return " | ".join(" ".join(words[first:stop]) for first, stop in zip(bounds, bounds[1:], strict=False))
+    return " | ".join(" ".join(words[first:stop]) for first, stop in pairwise(bounds))
 
 
 KINDS = {
