@@ -8,7 +8,7 @@ import numpy as np
 
 from ner_core import store
 from ner_core.compiled import inline
-from ner_core.text.hashing import Hash, Integer, find, pair
+from ner_core.text.hashing import Hash, Integer, as_int, find, pair
 
 FORMAT = store.Format("morphology", 1)
 BUNDLED_MORPHOLOGY = store.BUNDLED / "ru.morph"
@@ -25,7 +25,7 @@ FORM_CASES, FORM_AGREEMENT, FORM_ROLE, FORM_CUT, FORM_ENDING = range(5)
 MAX_ENDING, MAX_SUFFIX = 7, 5
 PARADIGM_BITS, RUN_BITS = 12, 8
 COUNT_UNITS, CONTEXT_UNITS = 64, 16
-CONTEXT_ROWS = 1 << 16
+CONTEXT_ROWS, CONTEXT_COLUMNS = 1 << 16, CASES + 2
 # Columns of `context` past the cases.
 FOR_FEMININE, FOR_PLURAL = CASES, CASES + 1
 
@@ -38,7 +38,8 @@ class Morphology(NamedTuple):
     - `endings`, `suffixes`: from a paradigm and an ending, and from the last letters of a word that the
       dictionary may lack, to a run of `run_forms` and `run_weights` (rows, 2).
     - `counts`: from a lexeme to the number of documents that named it, in COUNT_UNITS.
-    - `context`: (CONTEXT_ROWS, 8) logits in CONTEXT_UNITS, for each hashed feature of a name's neighbours.
+    - `titles`: from `Words.lower` of a common noun for a person, such as министра, to its cases and gender.
+    - `context`: logits in CONTEXT_UNITS, for each hashed feature of a name's neighbours.
     """
 
     stems: np.ndarray
@@ -48,6 +49,7 @@ class Morphology(NamedTuple):
     run_forms: np.ndarray
     run_weights: np.ndarray
     counts: np.ndarray
+    titles: np.ndarray
     context: np.ndarray
 
 
@@ -66,9 +68,7 @@ def run_of(table: np.ndarray, key: Hash) -> tuple[int, int]:
 @inline
 def stem_slot(stems: np.ndarray, stem: Hash) -> tuple[int, int]:
     """Where to start looking for a stem, and the bits that mark it there, which are never 0."""
-    return np.int64(stem >> np.uint64(1)) & len(stems) - 1, np.int64(
-        stem >> np.uint64(32 + PARADIGM_BITS)
-    ) | 1  # type: ignore[return-value]
+    return as_int(stem >> np.uint64(1)) & len(stems) - 1, as_int(stem >> np.uint64(32 + PARADIGM_BITS)) | 1
 
 
 @inline

@@ -43,16 +43,15 @@ class Normalizer:
         slots = len(phrases.entry)
         room = source_bytes(tokens, spans) + slots * 2 * MAX_ENDING
         respelt = Respellings(np.empty(room, np.uint32), np.empty(slots + 1, np.int64))
-        respell(self._tables, text, spans, cache, phrases.entry, beliefs.belief, kinds == PERSON, respelt)
+        respell(self._tables, text, spans, cache, phrases.entry, beliefs.choice, kinds == PERSON, respelt)
         return write_names(tokens, text, spans, respelt._replace(chars=respelt.chars[: respelt.offsets[-1]]))
 
-    def analyse(
-        self, text: Text, spans: Spans, kinds: np.ndarray, *, keep_likelihood: bool = False
-    ) -> Analysis:
+    def analyse(self, text: Text, spans: Spans, kinds: np.ndarray, *, thorough: bool = False) -> Analysis:
+        """`thorough` also weighs the phrases whose outcome is plain, and keeps each one's likelihood."""
         slots = int((spans.stop - spans.first).sum())
         cache, phrases = self._cache_with_room(slots + 1), Phrases.allocate(len(kinds), slots)
-        phrases = phrases.head(find_phrases(self._tables, text, spans, kinds, cache, phrases))
-        beliefs = Beliefs.allocate(phrases, keep_likelihood=keep_likelihood)
+        phrases = phrases.head(find_phrases(self._tables, text, spans, kinds, cache, phrases, thorough))
+        beliefs = Beliefs.allocate(phrases, keep_likelihood=thorough)
         weigh(self._tables.context, cache, phrases, beliefs)
         return Analysis(cache, phrases, beliefs)
 

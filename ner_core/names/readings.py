@@ -13,6 +13,7 @@ from ner_core.names.morphology import (
     AGREEMENTS,
     CASES,
     COUNT_UNITS,
+    FEMININE,
     FORM_AGREEMENT,
     FORM_CASES,
     FORM_CUT,
@@ -28,7 +29,7 @@ from ner_core.names.morphology import (
     stem_slot,
 )
 from ner_core.text.characters import is_upper, lower, plain
-from ner_core.text.hashing import SEED, find, mix
+from ner_core.text.hashing import SEED, as_int, find, mix
 from ner_core.text.markup import HYPHEN
 from ner_core.text.spelling import MAX_SPELLING
 
@@ -39,11 +40,12 @@ READING = np.dtype(
     align=True,
 )
 # A word declines in its letters `first:stop`. `adjectives` and `states` have a bit for each likely state.
+# A compound remembers the form of its first part that goes with the reading last chosen for its last.
 ENTRY = np.dtype(
-    [("adjectives", "u4"), ("states", "u4")]
+    [("adjectives", "u4"), ("states", "u4"), ("first_part_form", "i2"), ("first_part_choice", "i1")]
     + [
         (name, "i1")
-        for name in ("count", "first", "stop", "is_known", "is_compound", "is_generic", "is_sure")
+        for name in ("count", "first", "stop", "is_known", "is_compound", "is_generic", "is_sure", "heaviest")
     ],
     align=True,
 )
@@ -51,7 +53,9 @@ ENTRY = np.dtype(
 # The weight of all guesses at a word, and of its being an acronym if it is in capitals, by its length.
 _GUESSED = np.array([0, 0, 0.05, 0.03, 0.01, 0.003, 0.001])
 _ACRONYM = np.array([0, 0, 1000, 100, 2, 0.3, 0.003])
+_ACRONYM_AGREEMENT, _GUESSED_IF_KNOWN = np.array([1.0, 0.6, 0.1, 0.2]), 0.1
 _NEGLIGIBLE, _UNLIKELY, _SURE = 1e-5, 2e-3, 0.999
+_WIVES, _VOWELS = 0.001, tuple(map(ord, "аеиоуыэюя"))
 _ON = tuple(map(ord, "-на-"))
 
 
@@ -76,11 +80,14 @@ def read_word(morph: Morphology, chars: np.ndarray, is_person: int, cache: Readi
     entry, found = cache.entries[row], cache.readings[row]
     first, stop = _declined_part(chars)
     part, prefixes = chars[first:stop], cache.prefixes
-    count = known = np.int64(len(part) < 0)
+    if len(part) < 2:
+        entry.count = entry.states = 0
+        return
+    count = known = as_int(0)
     if first:
-        count = known = look_up(morph, chars[:stop], first, is_person, prefixes, found)
+        count = known = _look_up(morph, chars[:stop], first, is_person, prefixes, found)
     if count == 0:
-        count = look_up(morph, part, count, is_person, prefixes, found)
+        count = _look_up(morph, part, as_int(0), is_person, prefixes, found)
     entry.first, entry.stop, entry.is_known, entry.is_compound = (
         first,
         stop,
@@ -91,9 +98,20 @@ def read_word(morph: Morphology, chars: np.ndarray, is_person: int, cache: Readi
     small = _small_letters(part)
     if small == 0:
         for form in range(AGREEMENTS):
-            count = _add(morph, part, prefixes, is_person, form, _ACRONYM[length], found, count)
-    if small or len(part) > length:
-        count = _guess(morph, part, prefixes, is_person, _GUESSED[length], found, count)
+            weight = _ACRONYM[length] * _ACRONYM_AGREEMENT[form]
+            count = _add(
+                morph.forms, morph.counts, prefixes[: len(part) + 1], is_person, form, weight, found, count
+            )
+    # A known word may still be someone's surname, or begin a foreign name, but hardly in small letters.
+    if (small or len(part) > length) and not (entry.is_known and small == len(part)):
+        share = _GUESSED[length] * (_GUESSED_IF_KNOWN if entry.is_known and not is_person else 1.0)
+        count = _guess(morph, part, prefixes, is_person, share, found, count)
+    if is_person and _letter(part[-1]) not in _VOWELS:
+        # A man's surname that ends in a consonant may be a woman's, and then does not decline.
+        weight = _WIVES * _weight_as_written(found, count)
+        count = _add(
+            morph.forms, morph.counts, prefixes[: len(part) + 1], is_person, FEMININE, -weight, found, count
+        )
     if 0 < small <= 2 < len(part) - 1 and is_upper(part[-small - 2]):
         # МИДе: the small letters are the ending.
         for k in range(count):
@@ -103,11 +121,11 @@ def read_word(morph: Morphology, chars: np.ndarray, is_person: int, cache: Readi
 
 
 @hot_kernel
-def look_up(
+def _look_up(
     morph: Morphology, chars: np.ndarray, part: int, is_person: int, prefixes: np.ndarray, found: np.ndarray
 ) -> int:
     """Write the dictionary's readings, and return how many. Lemmas and `prefixes` hash from letter `part`."""
-    whole, count, ending = SEED, np.int64(len(chars) < 0), SEED
+    whole, count, ending = SEED, as_int(0), SEED
     for i in range(part):
         whole = mix(whole, _letter(chars[i]))
     prefixes[0] = SEED
@@ -123,10 +141,19 @@ def look_up(
                 first, stop = run_of(morph.endings, mix(ending, morph.stems[slot] & (1 << PARADIGM_BITS) - 1))
                 for run in range(first, stop):
                     form, weight = (
-                        np.int64(morph.run_forms[run]),
+                        as_int(morph.run_forms[run]),
                         np.float64(morph.run_weights[run, is_person]),
                     )
-                    count = _add(morph, chars[part:], prefixes, is_person, form, weight, found, count)
+                    count = _add(
+                        morph.forms,
+                        morph.counts,
+                        prefixes[: len(chars) - part + 1],
+                        is_person,
+                        form,
+                        weight,
+                        found,
+                        count,
+                    )
             slot = slot + 1 & len(morph.stems) - 1
         ending = mix(ending, _letter(chars[split - 1]))
     return count
@@ -143,7 +170,7 @@ def _guess(
     count: int,
 ) -> int:
     """Add the readings of the words that end most like this one."""
-    suffix, first, stop = SEED, 0, 0
+    suffix, first, stop, is_known = SEED, 0, 0, count > 0
     for length in range(1, min(MAX_SUFFIX, len(chars)) + 1):
         suffix = mix(suffix, _letter(chars[len(chars) - length]))
         run = run_of(morph.suffixes, mix(suffix, is_person))
@@ -151,17 +178,20 @@ def _guess(
             break
         first, stop = run
     for row in range(first, stop):
-        form = np.int64(morph.run_forms[row])
-        if len(chars) - morph.forms[form, FORM_CUT] >= 2:
+        form = as_int(morph.run_forms[row])
+        is_odd = is_known and morph.forms[form, FORM_ROLE] == ADJECTIVE
+        if len(chars) - morph.forms[form, FORM_CUT] >= 2 and not is_odd:
             weight = -share * morph.run_weights[row, is_person]
-            count = _add(morph, chars, prefixes, is_person, form, weight, found, count)
+            count = _add(
+                morph.forms, morph.counts, prefixes[: len(chars) + 1], is_person, form, weight, found, count
+            )
     return count
 
 
 @hot_kernel
 def _add(
-    morph: Morphology,
-    chars: np.ndarray,
+    forms: np.ndarray,
+    counts: np.ndarray,
     prefixes: np.ndarray,
     is_person: int,
     form: int,
@@ -172,32 +202,29 @@ def _add(
     """Add a reading, in place of the lightest if there is no room. A guess has a negative weight."""
     if weight == 0:
         return count
-    cases, agreement = morph.forms[form, FORM_CASES], morph.forms[form, FORM_AGREEMENT]
-    role, cut = morph.forms[form, FORM_ROLE], morph.forms[form, FORM_CUT]
-    key = prefixes[len(chars) - cut]
-    for column in range(FORM_ENDING, morph.forms.shape[1]):
-        if morph.forms[form, column] == 0:
+    cases, agreement = forms[form, FORM_CASES], forms[form, FORM_AGREEMENT]
+    role, cut = forms[form, FORM_ROLE], forms[form, FORM_CUT]
+    key = prefixes[-1 - cut]
+    is_adjective = role == ADJECTIVE and not is_person
+    for column in range(FORM_ENDING, forms.shape[1]):
+        if forms[form, column] == 0:
             break
-        key = mix(key, morph.forms[form, column])
-    lemma, lightest = np.uint32(key >> np.uint64(32)), 0
+        key = mix(key, forms[form, column])
+    lemma, lightest = np.uint32(mix(key, is_adjective) >> np.uint64(32)), 0
     for k in range(count):
         other = found[k]
-        if (
-            other.lemma == lemma
-            and other.agreement == agreement
-            and (other.role == ADJECTIVE) == (role == ADJECTIVE)
-        ):
+        if other.lemma == lemma and other.agreement == agreement:
             other.weight += abs(weight)
             other.cases |= cases if weight > 0 else 0
             other.role = max(other.role, role)
             return count
         lightest = k if other.weight < found[lightest].weight else lightest
-    weight = abs(weight) + max(find(morph.counts, lexeme_key(lemma, agreement, is_person)), 0) / COUNT_UNITS
+    weight = abs(weight) + max(find(counts, lexeme_key(lemma, agreement, is_person)), 0) / COUNT_UNITS
     if count < MAX_READINGS or weight > found[lightest].weight:
         reading = found[count if count < MAX_READINGS else lightest]
         reading.weight, reading.lemma, reading.form = weight, lemma, form
         reading.cases, reading.agreement, reading.role = cases, agreement, role
-        reading.changes = cut > 0 or morph.forms[form, FORM_ENDING] > 0
+        reading.changes = cut > 0 or forms[form, FORM_ENDING] > 0
     return min(count + 1, MAX_READINGS)
 
 
@@ -209,19 +236,28 @@ def _sum_up(found: np.ndarray, count: int, entries: np.ndarray, row: int) -> Non
         heaviest = k if found[k].weight > found[heaviest].weight else heaviest
     most, lemma = found[heaviest].weight, found[heaviest].lemma
     entry, kept, total, agreeing = entries[row], 0, 0.0, 0.0
-    entry.adjectives = entry.states = entry.is_generic = 0
+    entry.adjectives, entry.states, entry.is_generic, entry.first_part_choice = 0, 0, 0, -1
     for k in range(count):
         reading = found[k]
         if reading.weight > most * _UNLIKELY:
-            states = np.int64(reading.cases) << CASES * reading.agreement
+            states = as_int(reading.cases) << CASES * reading.agreement
             entry.states |= states
             entry.adjectives |= states if reading.role == ADJECTIVE else 0
             entry.is_generic |= reading.role == GENERIC
         if reading.weight > most * _NEGLIGIBLE:
             total, agreeing = total + reading.weight, agreeing + reading.weight * (reading.lemma == lemma)
             found[kept] = found[k]
+            entry.heaviest = kept if k == heaviest else entry.heaviest
             kept += 1
     entry.count, entry.is_sure = kept, agreeing >= total * _SURE
+
+
+@inline
+def _weight_as_written(found: np.ndarray, count: int) -> float:
+    weight = 0.0
+    for k in range(count):
+        weight += found[k].weight * (found[k].changes == 0)
+    return weight
 
 
 @inline

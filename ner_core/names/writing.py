@@ -10,6 +10,7 @@ from ner_core.text import Mentions, Tokens
 from ner_core.text.buffers import string_array
 from ner_core.text.characters import REPLACEMENT, plain
 from ner_core.text.cutting import GLUED, LINE_BREAK
+from ner_core.text.hashing import as_int
 from ner_core.text.spelling import CAPITALISED, DASH, DOTTED, LETTERS, QUOTE
 from ner_core.text.words import Words
 
@@ -40,14 +41,15 @@ class Text(NamedTuple):
     chars: np.ndarray
     offsets: np.ndarray
     lower: np.ndarray
+    stem: np.ndarray
 
     @classmethod
     def of(cls, tokens: Tokens, words: Words) -> "Text":
-        return cls(tokens.word, tokens.flags, tokens.gap, words.chars, words.offsets, words.lower)
+        return cls(tokens.word, tokens.flags, tokens.gap, words.chars, words.offsets, words.lower, words.stem)
 
 
 class Respellings(NamedTuple):
-    """Token k of all the mentions' tokens becomes `chars[offsets[k]:offsets[k + 1]]`, unless that is empty."""
+    """Token k of the mentions' tokens becomes `chars[offsets[k]:offsets[k + 1]]`, unless that is empty."""
 
     chars: np.ndarray
     offsets: np.ndarray
@@ -115,7 +117,7 @@ def _put_word(data: np.ndarray, size: int, text: Text, token: int) -> int:
 @inline
 def _put_run(data: np.ndarray, size: int, chars: np.ndarray, first: int, stop: int) -> int:
     for i in range(np.uint64(first), np.uint64(stop)):
-        size = _put(data, size, np.int64(chars[i]))
+        size = _put(data, size, as_int(chars[i]))
     return size
 
 

@@ -6,16 +6,25 @@ from typing import NamedTuple
 import numpy as np
 
 from ner_core.compiled import hot_kernel
-from ner_core.names.building.context import COLUMNS, fit_context
-from ner_core.names.building.dictionary import Form, Paradigm, fold
+from ner_core.names.building.context import fit_context
+from ner_core.names.building.dictionary import Form, Paradigm, find_titles, fold
 from ner_core.names.building.guesses import Example, dictionary_examples, estimate_guesses
 from ner_core.names.building.packing import pack
 from ner_core.names.kinds import kinds_of
-from ner_core.names.morphology import CASES, CONTEXT_ROWS, COUNT_UNITS, Morphology, lexeme_key
+from ner_core.names.morphology import (
+    CASES,
+    CONTEXT_COLUMNS,
+    CONTEXT_ROWS,
+    COUNT_UNITS,
+    Morphology,
+    lexeme_key,
+)
 from ner_core.names.normalizer import Analysis, Normalizer
+from ner_core.names.phrases import NO_ENTRY
 from ner_core.names.writing import Spans, Text
 from ner_core.text import Mentions, Tokenizer, Tokens
 from ner_core.text.hashing import build_table
+from ner_core.text.spelling import CYRILLIC, HAS_UPPER, lower_keys
 
 _ROUNDS = 3
 _LEAST_BELIEF, _LEAST_COUNT = 0.02, 0.2
@@ -46,18 +55,26 @@ def build_morphology(
         Spans.of(tokens, mentions),
         kinds_of(mentions, types),
     )
-    examples = dictionary_examples(paradigms)
-    counts, context = build_table(np.empty(0)), np.zeros((CONTEXT_ROWS, COLUMNS), np.int8)
-    tables, forms = pack(paradigms, estimate_guesses(examples), counts, context)
+    examples, titles = dictionary_examples(paradigms), _title_table(tokenizer)
+    counts, context = build_table(np.empty(0)), np.zeros((CONTEXT_ROWS, CONTEXT_COLUMNS), np.int8)
+    tables, forms = pack(paradigms, estimate_guesses(examples), counts, titles, context)
     for _ in range(_ROUNDS):
-        _, phrases, beliefs = Normalizer(tokenizer, tables).analyse(text, spans, kinds, keep_likelihood=True)
+        _, phrases, beliefs = Normalizer(tokenizer, tables).analyse(text, spans, kinds, thorough=True)
         context = fit_context(phrases.features, beliefs.likelihood, phrases.is_person, context)
         context.flags.writeable = False
-        analysis = Normalizer(tokenizer, tables._replace(context=context)).analyse(text, spans, kinds)
+        analysis = Normalizer(tokenizer, tables._replace(context=context)).analyse(
+            text, spans, kinds, thorough=True
+        )
         believed = _believed(analysis)
         guesses = estimate_guesses([*examples, *_unknown_words(tokenizer, analysis, believed, forms)])
-        tables, forms = pack(paradigms, guesses, _lexeme_counts(believed), context)
+        tables, forms = pack(paradigms, guesses, _lexeme_counts(believed), titles, context)
     return tables
+
+
+def _title_table(tokenizer: Tokenizer) -> np.ndarray:
+    small = np.flatnonzero(tokenizer.words.flags[: tokenizer.size] & (CYRILLIC | HAS_UPPER) == CYRILLIC)
+    titles = find_titles(sorted({tokenizer.spelling(word) for word in small.tolist()}))
+    return build_table(lower_keys(list(titles)), np.array(list(titles.values())))
 
 
 def _believed(analysis: Analysis) -> Believed:
@@ -74,8 +91,8 @@ def _lexeme_counts(believed: Believed) -> np.ndarray:
     keys = np.empty(len(believed.doc), np.uint64)
     _lexeme_keys(believed.reading, believed.is_person, keys)
     lexemes, lexeme = np.unique(keys, return_inverse=True)
-    pairs, pair = np.unique(believed.doc * len(lexemes) + lexeme, return_inverse=True)
-    in_document, surest = np.zeros(len(pairs)), np.zeros(len(lexemes))
+    pairs, pair = np.unique(believed.doc.astype(np.int64) * len(lexemes) + lexeme, return_inverse=True)
+    in_document, surest = np.zeros(len(pairs), np.float32), np.zeros(len(lexemes), np.float32)
     np.maximum.at(in_document, pair, believed.belief)
     np.maximum.at(surest, pairs % len(lexemes), in_document)
     counts = np.bincount(pairs % len(lexemes), in_document) - surest
@@ -89,27 +106,20 @@ def _unknown_words(
     """The forms believed of each word that the dictionary lacks. A word counts once, however common."""
     cache, phrases, _ = analysis
     words, kinds = np.nonzero(cache.row)
-    word_of = dict(
-        zip(
-            (cache.row[words, kinds] - 1).tolist(),
-            zip(words.tolist(), kinds.tolist(), strict=True),
-            strict=True,
-        )
-    )
-    uses = np.bincount(phrases.entry[phrases.entry >= 0])
-    unknown = cache.entries["is_known"][believed.row] == 0
+    by_row = np.argsort(cache.row[words, kinds])
+    uses = np.bincount(phrases.entry[phrases.entry != NO_ENTRY])
+    unknown = Believed(*(column[cache.entries["is_known"][believed.row] == 0] for column in believed))
     pairs, pair = np.unique(
-        believed.row[unknown].astype(np.int64) * len(forms) + believed.reading["form"][unknown],
-        return_inverse=True,
+        unknown.row.astype(np.int64) * len(forms) + unknown.reading["form"], return_inverse=True
     )
-    for row, number, belief in zip(
-        *np.divmod(pairs, len(forms)), np.bincount(pair, believed.belief[unknown]), strict=True
-    ):
-        (word, is_person), entry, form = word_of[row], cache.entries[row], forms[number]
-        part = tokenizer.spelling(word)[entry["first"] : entry["stop"]]
+    for key, belief in zip(pairs.tolist(), np.bincount(pair, unknown.belief).tolist(), strict=True):
+        row, form = key // len(forms), forms[key % len(forms)]
+        part = tokenizer.spelling(int(words[by_row[row]]))[
+            cache.entries[row]["first"] : cache.entries[row]["stop"]
+        ]
         if part[1:].islower():
             share = min(1.0, _CASE_SHARES @ (form.cases >> np.arange(CASES) & 1))
-            yield fold(part), is_person, form, belief / uses[row] / share
+            yield fold(part), int(kinds[by_row[row]]), form, belief / uses[row] / share
 
 
 @hot_kernel

@@ -25,14 +25,14 @@ Run = list[tuple[Form, tuple[float, float]]]
 
 
 def pack(
-    paradigms: list[Paradigm], guesses: Guesses, counts: np.ndarray, context: np.ndarray
+    paradigms: list[Paradigm], guesses: Guesses, counts: np.ndarray, titles: np.ndarray, context: np.ndarray
 ) -> tuple[Morphology, list[Form]]:
     """The tables, read-only as if from their file, and the forms by number."""
     endings: dict[tuple[str, int], Run] = defaultdict(list)
     for number, paradigm in enumerate(paradigms):
         for ending, form, weights in paradigm.endings:
             endings[ending, number].append((form, weights))
-    suffixes = {key: [(form, (share, share)) for form, share in run] for key, run in guesses.items()}
+    suffixes = {key: [(form, (share, share)) for form, share in run.items()] for key, run in guesses.items()}
     runs = [*endings.values(), *suffixes.values()]
     rows = [row for run in runs for row in run]
     undeclined = [Form(ANY_CASE, agreement, NOUN, 0, "") for agreement in range(AGREEMENTS)]
@@ -49,6 +49,7 @@ def pack(
         run_forms=np.array([forms[form] for form, _ in rows], np.uint16),
         run_weights=np.array([weights for _, weights in rows], np.float32),
         counts=counts,
+        titles=titles,
         context=context,
     )
     for array in tables:
