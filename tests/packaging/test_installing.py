@@ -12,6 +12,8 @@ import pytest
 pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[2]
+# Older pips, such as 23.2, refuse a named requirement whose address has no host.
+REPOSITORY = ROOT.as_uri().replace("file://", "git+file://localhost")
 MAX_WHEEL_BYTES = 90 * 10**6
 INHERITED = ("PYTHONPATH", "PYSPARK_PYTHON", "SPARK_HOME", "VIRTUAL_ENV")
 
@@ -26,7 +28,7 @@ def run(*command, cwd=None, status=0):
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
-    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder, f"git+{ROOT.as_uri()}")
+    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder, REPOSITORY)
     [built] = folder.glob("*.whl")
     return built
 
@@ -58,7 +60,7 @@ def test_the_wheel_is_small_enough(wheel):
 @pytest.mark.parametrize("version", ["3.11", "3.12", "3.13"])
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_install_runs_the_main_job(source, version, wheel, install, tmp_path):
-    place = wheel.as_uri() if source == "wheel" else f"git+{ROOT.as_uri()}"
+    place = wheel.as_uri() if source == "wheel" else REPOSITORY
     program = install(find_python(version), f"ner-core[spark] @ {place}")
     job = ["tag_corpus", "--input", "news.jsonl", "--output", "out", "--settings", "nightly"]
     run(program, *job, cwd=tmp_path)
