@@ -18,7 +18,7 @@ _TEXT_TYPES = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
 
 
 class Screened(NamedTuple):
-    """The texts' bytes and offsets, where null and faulty ones are empty, and by row each fault's status and cause."""
+    """The texts' bytes and offsets, null and faulty ones empty, and by row each fault's status and cause."""
 
     data: np.ndarray
     offsets: np.ndarray
@@ -101,7 +101,7 @@ def _present(texts: pa.Array) -> np.ndarray:
 
 
 def _invalid_rows(data: np.ndarray, offsets: np.ndarray, first: int, stop: int) -> Iterator[tuple[int, int]]:
-    """Each row that is not UTF-8, with its first bad byte. Arrow checks a whole run, and a bad one is halved."""
+    """Each row that is not UTF-8, with its first bad byte. Arrow checks a run, and a bad one is halved."""
     try:
         if stop - first == 1:
             str(data[offsets[first] : offsets[stop]].data, "utf-8")
