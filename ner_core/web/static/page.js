@@ -76,7 +76,7 @@ function candidates(entity) {
 
 function names({ entities, colours }) {
   const rows = new DocumentFragment();
-  const titles = ["Name", "Score", "Normal form", "Candidates, with their share of the name (✓ linked)"];
+  const titles = ["Name", "Score", "Normal form", "Candidates, by frequency (✓ linked)"];
   rows.append(element("div", "row titles quiet", ...titles.map((title) => element("span", "", title))));
   entities.forEach((entity, index) => {
     const mark = coloured(element("mark", "", entity.text), colours[entity.type]);
