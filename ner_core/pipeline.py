@@ -22,7 +22,7 @@ from ner_core.text.language import UNDECIDED, detect_languages
 from ner_core.text.passages import CHUNK_BYTES, Screened, chunks, passages, screen
 from ner_core.text.tokens import Mentions, Tokenizer, Tokens
 
-MAX_WORDS = 350_000  # what is known of words is forgotten past this many, which bounds a worker's memory
+MAX_WORDS = 240_000  # what is known of words is forgotten past this many, which bounds a worker's memory
 _LABELLED_BATCH = 200
 
 

@@ -18,7 +18,7 @@ Location = str | PathLike[str]
 
 
 class Resources(NamedTuple):
-    """`languages` has each model's. `digests` go by "model:LANG", "kb" and "ranker". `version` sums them up."""
+    """`languages` has each model's. `digests` go by "model:LANG", "kb" and "ranker"."""
 
     models: tuple[Path, ...]
     kb: Path | None
@@ -34,7 +34,7 @@ def resolve(
     *,
     verify: bool = True,
 ) -> Resources:
-    """No models means the bundled ones. `kb` is a file, "bundled" or "none". `verify` reads each file through."""
+    """No models means the bundled ones. `kb` is a file, "bundled" or "none". `verify` reads every byte."""
     if lang not in ("auto", *LANGUAGES):
         raise UsageError(f'The language "{lang}" is not one of: auto, {", ".join(LANGUAGES)}.')
     given = [Path(models)] if isinstance(models, str | PathLike) else list(map(Path, models))

@@ -55,9 +55,13 @@ def make_part(
 
 def joined(parts: Sequence[Part]) -> Part:
     """The passages of one document, as that document."""
-    counts = (np.sum([getattr(part, name) for part in parts], axis=0) for name in ("n_tokens", "n_entities"))
-    lists = ([array for part in parts for array in getattr(part, name)] for name in ("entities", "tokens"))
-    return Part(parts[-1].language, *counts, *lists)  # type: ignore[call-arg]
+    return Part(
+        parts[-1].language,
+        np.sum([part.n_tokens for part in parts], axis=0),
+        np.sum([part.n_entities for part in parts], axis=0),
+        [array for part in parts for array in part.entities],
+        [array for part in parts for array in part.tokens],
+    )
 
 
 def to_batch(
@@ -71,7 +75,7 @@ def to_batch(
     language, n_tokens, n_entities = (
         np.concatenate([np.zeros(0, np.int64), *(p[i] for p in parts)]) for i in range(3)
     )
-    outcomes = [
+    outcomes: list[tuple[str | None, str, str | None]] = [
         (lang, schema.OK, None)
         if lang in tagged
         else (lang, schema.NO_MODEL, f'No model was given for "{lang}".')

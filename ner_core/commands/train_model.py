@@ -71,7 +71,7 @@ def command(
     started = time.perf_counter()
     plan = read_recipe(recipe, data) if recipe else Recipe({}, [], [], None)
     sources = [*plan.sources, *map(_source, train + more)]
-    chosen = (
+    chosen: dict[str, Any] = (
         {"name": output.stem}
         | plan.settings
         | {key: value for key, value in options.items() if value is not None}

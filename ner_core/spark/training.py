@@ -45,7 +45,7 @@ def train_on_spark(
     dev: Iterable[LabelledDocument] = (),
     on_epoch: Callable[[Epoch], None] | None = None,
 ) -> Model:
-    """Like `tagging.train`. Executors read a corpus whose path, in `paths`, is Parquet; the rest stream to them."""
+    """Like `tagging.train`. Executors read the corpora whose `paths` are Parquet; others stream to them."""
     context = spark.sparkContext
     read = [
         _documents(spark, corpus, paths[number] if paths else None).map(partial(_keyed, number))

@@ -27,7 +27,7 @@ from ner_core.tagging.machine import (
     unused_columns,
 )
 from ner_core.tagging.model import LANES, Entries, Model
-from ner_core.tagging.token_features import Context, context_buffers, describe_token
+from ner_core.tagging.token_features import THESIS, Context, context_buffers, describe_token, kit_for
 from ner_core.tagging.two_state import decisions_probability, greedy_path
 from ner_core.tagging.word_features import (
     CENTRE,
@@ -43,6 +43,9 @@ from ner_core.tagging.word_features import (
 from ner_core.text.tokens import Mentions, Tokenizer, Tokens
 from ner_core.text.words import Words
 
+_VOTES = WIDTH + 1  # a unit's share of `votes`
+_VETO = -(1 << 15)  # more than all of a window's other votes can add up to
+
 
 class _Scorer(NamedTuple):
     """A model as kernels see it. `rows` is (units, SLOTS, columns), in stored units like `weights`."""
@@ -56,7 +59,7 @@ class _Scorer(NamedTuple):
     adjacent_odds: np.ndarray
     scale: float
     threshold: float
-    thesis: bool
+    kit: int
 
 
 class _Found(NamedTuple):
@@ -69,7 +72,7 @@ class _Found(NamedTuple):
 
 
 class Decoder:
-    """Finds names in a tokenizer's tokens. It keeps what it learns of words until the tokenizer forgets them."""
+    """Finds names in a tokenizer's tokens. It keeps each word's rows until the tokenizer forgets the word."""
 
     def __init__(self, model: Model, tokenizer: Tokenizer) -> None:
         self.manifest = model.manifest
@@ -94,7 +97,10 @@ class Decoder:
             self._forget()
         units, words, known = self._units, self._tokenizer.words, len(self._units.traits) and self._units.size
         layout, starts = units.lay_out(tokens, docs, AS_WRITTEN if self._thesis else WHERE_IT_TELLS, speech)
-        self._rows, self._votes = with_room(self._rows, units.size), with_room(self._votes, units.size)
+        self._rows, self._votes = (
+            with_room(self._rows, units.size),
+            with_room(self._votes, units.size * _VOTES),
+        )
         scorer = _Scorer(
             self._weights,
             self._rows,
@@ -104,8 +110,8 @@ class Decoder:
             self._adjacent,
             np.exp(self._adjacent),
             self.manifest.scale,
-            -np.inf if self._thesis else THRESHOLD / self.manifest.scale,
-            self._thesis,
+            _VETO / 2 if self._thesis else max(THRESHOLD / self.manifest.scale, _VETO / 2),
+            kit_for(self.manifest.preset, self.manifest.lang),
         )
         _sum_features(scorer, words, self._lexicon, units.sources, known, units.size, self._features)
         if self._has_names:
@@ -123,7 +129,7 @@ class Decoder:
     def _forget(self) -> None:
         self._units = Units(self._tokenizer, self._lexicon)
         self._rows = np.zeros((0, SLOTS, len(self._floor)), np.int16)
-        self._votes = np.zeros((0, WIDTH + 1), np.int16)
+        self._votes = np.zeros(0, np.int16)
 
 
 @hot_kernel
@@ -138,13 +144,15 @@ def _sum_features(
 ) -> None:
     blocks = len(scorer.floor) // LANES
     for unit in range(first, stop):
-        describe_word(words, sources[unit], lexicon, scorer.thesis, features, scorer.traits[unit])
+        describe_word(words, sources[unit], lexicon, scorer.kit == THESIS, features, scorer.traits[unit])
         for slot in range(SLOTS):
             for block in range(blocks):
                 total = _sum_weights(scorer.weights, features.keys[slot], features.counts[slot], block)
                 store(scorer.rows, (unit * SLOTS + slot) * blocks + block, total)
         for column in range(WIDTH):
-            scorer.votes[unit, column] = scorer.rows[unit, GATE, column]
+            scorer.votes[unit * _VOTES + column] = scorer.rows[unit, GATE, column]
+        if scorer.traits[unit, STATE] & CLOSED:
+            scorer.votes[unit * _VOTES + REACH] = _VETO
 
 
 @step
@@ -153,9 +161,8 @@ def _sum_weights(weights: Entries, keys: np.ndarray, count: int, block: int) -> 
     total, blocks = splat(0), np.uint64(weights.values.shape[1] // LANES)
     for i in range(np.uint64(count)):
         row = row_for(weights, keys[i])
-        total = total + load(weights.values, row * blocks + np.uint64(block)) * splat(
-            weights.keys[row] == keys[i]
-        )
+        lanes = load(weights.values, row * blocks + np.uint64(block))
+        total = total + lanes * splat(weights.keys[row] == keys[i])
     return total
 
 
@@ -163,14 +170,11 @@ def _sum_weights(weights: Entries, keys: np.ndarray, count: int, block: int) -> 
 def _decode(scorer: _Scorer, layout: Layout, trellis: Trellis, context: Context, found: _Found) -> int:
     """Decode each run of tokens that pass the gate, and return the number of names."""
     count = run = 0
-    for at in range(PAD, len(layout.unit)):
+    for at in range(PAD, len(layout.unit) - PAD):
         logit = 0
-        for column in range(WIDTH if layout.unit[np.uint64(at)] else 0):
-            logit += scorer.votes[np.uint64(layout.unit[np.uint64(at + column - REACH)]), column]
-        if (
-            logit > scorer.threshold
-            and scorer.traits[np.uint64(layout.unit[np.uint64(at)]), STATE] & CLOSED == 0
-        ):
+        for column in range(WIDTH):
+            logit += scorer.votes[np.uint64(layout.unit[np.uint64(at + column - REACH)] * _VOTES + column)]
+        if logit > scorer.threshold:
             run += 1
         elif run:
             count = _decode_run(scorer, layout, at - run, run, trellis, context, found, count)
@@ -191,9 +195,11 @@ def _decode_run(
 ) -> int:
     for i in range(length):
         _score_token(scorer, layout, start + i, i, trellis, context)
-    if not (greedy_path(trellis, length) if scorer.thesis else best_path(trellis, scorer.adjacent, length)):
+    if not (
+        greedy_path(trellis, length) if scorer.kit == THESIS else best_path(trellis, scorer.adjacent, length)
+    ):
         return count
-    if not scorer.thesis:
+    if scorer.kit != THESIS:
         sum_paths(trellis, scorer.adjacent_odds, length)
     first = 0
     for i in range(length):
@@ -207,7 +213,7 @@ def _decode_run(
             found.first[count], found.stop[count] = layout.token[low], layout.token[high - 1] + 1
             found.type[count] = column // TAGS
             for kind in range(found.chances.shape[1]):
-                if scorer.thesis:
+                if scorer.kit == THESIS:
                     found.chances[count, kind] = decisions_probability(trellis, first, i + 1, length)
                 else:
                     found.chances[count, kind] = span_probability(trellis, first, i + 1, kind)
@@ -221,7 +227,7 @@ def _score_token(
 ) -> None:
     """Score the run's token i, in nats."""
     blocks = len(scorer.floor) // LANES
-    keys, rows = describe_token(layout, scorer.traits, at, 0, scorer.thesis, context)
+    keys, rows = describe_token(layout, scorer.traits, at, 0, scorer.kit, context)
     for block in range(blocks):
         total = splat(0)
         for k in range(np.uint64(rows)):

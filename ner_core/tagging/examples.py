@@ -1,14 +1,14 @@
 """Labelled documents as arrays that the learners read."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from ner_core.compiled import hot_kernel
-from ner_core.corpora import LabelledDocument
+from ner_core.corpora import LabelledDocument, Span
 from ner_core.corpora.document import outermost
 from ner_core.tagging.gazetteer import mark_names
 from ner_core.tagging.labelled import Places, flat_bounds, parts_of_speech, ranges, tokenize_labelled
@@ -24,7 +24,7 @@ UNKNOWN = -2  # a token that may have any tag
 
 
 class Labelling(NamedTuple):
-    """How to read one corpus's labels: its weight, the types that it marks, and a pattern of names to ignore."""
+    """How to read one corpus's labels: the types that it marks, and the rest as in `Corpus`."""
 
     weight: float
     types: frozenset[str]
@@ -37,7 +37,7 @@ class Examples(NamedTuple):
 
     By position in the first half, `gold` is a column, OUTSIDE or UNKNOWN. Slot s of unit u has the features
     `keys[offsets[u * SLOTS + s]:...]`, and `rows` remembers where a learner keeps each. A sentence has a
-    `start` and `stop`, a `corpus`, a `weight` and a `doc`. `unmarked` is (corpora, types).
+    `start` and `stop`, a `corpus`, a `weight` and a `doc`. A corpus has `unmarked` types and a `style`.
     """
 
     layout: Layout
@@ -63,7 +63,7 @@ def make_examples(
     caseless: bool,
     kb: Path | None,
 ) -> Examples:
-    """`corpus` gives each document's labelling. `kb` is the knowledge base that the model's names came from."""
+    """`corpus` gives each document's labelling. The model's names came from `kb`."""
     tokenizer, types, thesis = Tokenizer(), model.manifest.types, model.manifest.preset == "thesis"
     tokens, docs = tokenize_labelled(tokenizer, documents), np.arange(len(documents))
     units, speech = Units(tokenizer, model.lexicon), parts_of_speech(tokens, documents) if thesis else None
@@ -116,14 +116,9 @@ def _gold_tags(
     index = {kind: i for i, kind in enumerate(types)}
     kinds = np.array(
         [
-            -1
-            if span.type not in how.types
-            or (how.unlabel and re.search(how.unlabel, d.text[span.start : span.end]))
-            else 0
-            if untyped
-            else index[span.type]
-            for d, how, spans in zip(documents, labellings, names, strict=True)
-            for span in spans
+            (0 if untyped else index[span.type]) if is_usable else -1
+            for document, labelling, spans in zip(documents, labellings, names, strict=True)
+            for span, is_usable in zip(spans, _usable(document.text, spans, labelling), strict=True)
         ],
         np.int64,
     )
@@ -145,6 +140,16 @@ def _gold_tags(
     gold[first] = kinds * TAGS + np.where(stop - first == 1, SINGLE, BEGIN)
     gold[ranges(first[unusable], stop[unusable])] = UNKNOWN
     return gold
+
+
+def _usable(text: str, spans: Sequence[Span], labelling: Labelling) -> Iterator[bool]:
+    touched = np.zeros(len(text) * bool(labelling.unlabel), bool)
+    for match in re.finditer(labelling.unlabel, text) if labelling.unlabel else ():
+        touched[match.start() : match.end()] = True
+    for span in spans:
+        yield span.type in labelling.types and not (
+            labelling.unlabel and touched[span.start : span.end].any()
+        )
 
 
 def _word_features(units: Units, thesis: bool) -> tuple[np.ndarray, np.ndarray]:

@@ -1,4 +1,4 @@
-"""The knowledge base as a feature. Its names are copied into the model, so another one cannot harm tagging."""
+"""The knowledge base as a feature. The model copies its names, so another one cannot harm tagging."""
 
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from ner_core.text.name_keys import EMPTY_NAME, IGNORED_IN_NAMES, extend_key
 from ner_core.text.tokens import Tokens
 
 MAX_NAMES = 200_000
-# An entry's columns: what the name is like (never 0), the same with one fold left out, and the folds that vouch.
+# An entry's columns: what the name is like (never 0), the same without one fold, and the folds that vouch.
 _CLASS, _HELD_OUT_CLASS, _FOLDS = range(3)
 _LINK_LEVELS = np.array([0.1, 0.3, 0.6])
 _LONGEST = 7

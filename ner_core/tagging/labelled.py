@@ -36,7 +36,7 @@ class Places(NamedTuple):
 
 
 class Spans(NamedTuple):
-    """Names by row, in text order and not overlapping: code points `start:end`, an index of `types`, a score."""
+    """Names by row, in order and not overlapping: code points `start:end`, an index of `types`, a score."""
 
     row: np.ndarray
     start: np.ndarray
@@ -53,7 +53,7 @@ class Spans(NamedTuple):
         return cls(row, start, end, kind, np.ones(len(row), np.float32), tuple(types.tolist()))
 
     def mentions(self, tokens: Tokens, docs: np.ndarray, first_row: int, before: int) -> Mentions:
-        """Those in these documents, as whole tokens. Document 0 is row `first_row`, past `before` code points."""
+        """Those in `docs`, as whole tokens. Document 0 is row `first_row`, past `before` code points."""
         rows = slice(*np.searchsorted(self.row, [first_row, first_row + len(tokens.doc_tokens) - 1]))
         doc, start, end = self.row[rows] - first_row, self.start[rows] - before, self.end[rows] - before
         first, stop = Places.of(tokens).covering(doc, start, end)

@@ -10,12 +10,16 @@ from typing import Any, TypeVar, cast
 import numba
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.extending import intrinsic, models, overload, register_model
+from numba.cpython.unsafe import numbers
+from numba.extending import models, overload, register_model
 
 from ner_core.tagging.model import LANES
 
 F = TypeVar("F", bound=Callable[..., Any])
 Lanes = Any
+# Type checkers would take the typing context, an intrinsic's first parameter, for an argument.
+intrinsic: Any = numba.extending.intrinsic
+trailing_zeros: Any = numbers.trailing_zeros
 
 _FLOAT, _INDEX = ir.FloatType(), ir.IntType(32)
 _VECTOR = ir.VectorType(_FLOAT, LANES)

@@ -22,14 +22,16 @@ from ner_core.text.words import Words, grown
 PAD = REACH
 # How to treat letter case.
 AS_WRITTEN, WHERE_IT_TELLS, IGNORED = range(3)
+_FIRST_ROOM = 1 << 19
 _RECENT_WORDS = 1 << 13
 _SHORT_WORD = 3
 _HYPHEN, _LEFT_BRACKET, _RIGHT_BRACKET = b"-()"
 
 
 class Layout(NamedTuple):
-    """By position: its unit and token, the distances back and on
-    to a word of its document that may have its stem (0 if none), its gazetteer mark and its part of speech.
+    """By position: its unit and token, the distances back and on to a word of its document that may have its
+    stem (0 if none), and its gazetteer mark. `note` is the document's first word, which hints at its topic,
+    or under the thesis preset the token's part of speech.
     """
 
     unit: np.ndarray
@@ -37,7 +39,7 @@ class Layout(NamedTuple):
     back: np.ndarray
     on: np.ndarray
     mark: np.ndarray
-    speech: np.ndarray
+    note: np.ndarray
 
 
 _TYPES = (np.int32, np.int32, np.int32, np.int32, np.uint8, np.uint32)
@@ -61,7 +63,7 @@ class Units:
         """The layout of these documents, and where each starts in it, with the end last."""
         sizes = np.diff(tokens.doc_tokens)[docs] + PAD * np.diff(tokens.doc_sentences)[docs]
         starts = np.cumsum(np.append(PAD, sizes))
-        layout = Layout(*(np.zeros(starts[-1], dtype) for dtype in _TYPES))
+        layout = Layout(*(np.zeros(starts[-1] + 1, dtype) for dtype in _TYPES))
         words = self.tokenizer.words
         self._unit_of = grown(self._unit_of, len(words.raw) << VARIANT_BITS)
         self.sources = with_room(self.sources, self.size + len(tokens.word))
@@ -70,14 +72,14 @@ class Units:
             tokens, docs, words, self.lexicon, case, self._unit_of, self.sources, self.size, recent, layout
         )
         if speech is not None and len(speech):
-            layout.speech[:] = speech[layout.token]
+            layout.note[:] = speech[layout.token]
         self.traits = with_room(self.traits, self.size)
         return layout, starts
 
 
 def with_room(array: np.ndarray, rows: int) -> np.ndarray:
-    """The array, or a longer copy that will not need to grow again soon."""
-    return array if len(array) >= rows else grown(array, 2 * rows)
+    """The array, or a longer copy that will not need to grow again soon. Rows cost nothing until used."""
+    return array if len(array) >= rows else grown(array, max(2 * rows, _FIRST_ROOM))
 
 
 @hot_kernel
@@ -96,11 +98,9 @@ def _lay_out(
     position = PAD
     for doc in docs:
         doc_start = position
-        topic = (
-            words.lower[tokens.word[tokens.doc_tokens[doc]]]
-            if tokens.doc_tokens[doc] < tokens.doc_tokens[doc + 1]
-            else np.uint64(0)
-        )
+        topic = np.uint64(0)
+        if case != AS_WRITTEN and tokens.doc_tokens[doc] < tokens.doc_tokens[doc + 1]:
+            topic = words.lower[tokens.word[tokens.doc_tokens[doc]]]
         for sentence in range(tokens.doc_sentences[doc], tokens.doc_sentences[doc + 1]):
             first, stop = tokens.sentence_tokens[sentence], tokens.sentence_tokens[sentence + 1]
             caseless = case == IGNORED or (
@@ -115,7 +115,7 @@ def _lay_out(
                     unit_of[source], sources[size] = size, source
                     size += 1
                 layout.unit[here], layout.token[here] = unit_of[source], token
-                layout.speech[here] = topic
+                layout.note[here] = topic
                 slot = words.stem[word] >> np.uint64(32) & np.uint64(_RECENT_WORDS - 1)
                 last, recent[slot] = recent[slot], position
                 layout.back[here] = layout.on[np.uint64(last)] = (position - last) * (last >= doc_start)
@@ -144,15 +144,15 @@ def _side(tokens: Tokens, words: Words, token: int, stop: int) -> int:
 @step
 def _is_caseless(tokens: Tokens, words: Words, lexicon: Entries, first: int, stop: int) -> bool:
     """Whether the sentence is all in one case, or in Title Case."""
-    seen = 0
+    seen, has_ordinary = 0, False
     for token in range(np.uint64(first), np.uint64(stop)):
         seen |= tokens.flags[token]
+        is_long = tokens.end[token] - tokens.start[token] > _SHORT_WORD
+        has_ordinary |= is_long & (tokens.flags[token] & (HAS_UPPER | HAS_LOWER | FUNCTION) == HAS_LOWER)
+        if has_ordinary and seen & HAS_UPPER:
+            return False
     if seen & (HAS_UPPER | HAS_LOWER) != HAS_UPPER | HAS_LOWER:
         return seen & (HAS_UPPER | HAS_LOWER) != 0
-    for token in range(first, stop):
-        is_long = tokens.end[token] - tokens.start[token] > _SHORT_WORD
-        if tokens.flags[token] & (HAS_UPPER | HAS_LOWER | FUNCTION) == HAS_LOWER and is_long:
-            return False
     # A line of names has capitals throughout too, but not on ordinary words.
     ordinary = lower = 0
     for token in range(first + 1, stop):

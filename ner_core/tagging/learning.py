@@ -24,7 +24,7 @@ from ner_core.tagging.machine import (
 )
 from ner_core.tagging.model import LANES
 from ner_core.tagging.settings import Settings
-from ner_core.tagging.token_features import MAX_KEYS, MAX_ROWS, Context, context_buffers
+from ner_core.tagging.token_features import MAX_KEYS, MAX_ROWS, THESIS, Context, context_buffers, kit_for
 from ner_core.tagging.two_state import sigmoid
 from ner_core.tagging.updates import (
     ADD,
@@ -50,7 +50,7 @@ _MASKS, _MASK_BITS = 4096, 62
 
 
 class _Room(NamedTuple):
-    """Scratch space for a run: its scores, their gradient, which tokens passed the gate, and adjacent names."""
+    """Scratch space: a run's scores and gradient, the gate's votes and verdicts, and adjacent names."""
 
     trellis: Trellis
     context: Context
@@ -91,14 +91,14 @@ def learn_epoch(
 
 
 def _rule(settings: Settings, rng: np.random.Generator) -> Rule:
-    logistic = settings.algorithm == "logistic"
+    logistic, kit = settings.algorithm == "logistic", kit_for(settings.preset, settings.lang)
     if settings.is_thesis:
-        return Rule(logistic, True, _THESIS_STEP[settings.algorithm], 0.0, np.array([-1]), 1.0)
+        return Rule(logistic, kit, _THESIS_STEP[settings.algorithm], 0.0, np.array([-1]), 1.0)
     kept = rng.random((_MASKS, _MASK_BITS)) >= _DROPOUT
     # A word's own two features go together, so that the rest learn to type a word never seen.
     kept[:, :2] &= rng.random((_MASKS, 1)) >= _WORD_DROPOUT
     masks = kept @ (1 << np.arange(_MASK_BITS))
-    return Rule(logistic, False, *_STEP_AND_MARGIN[settings.algorithm], masks, 1 - _DROPOUT)
+    return Rule(logistic, kit, *_STEP_AND_MARGIN[settings.algorithm], masks, 1 - _DROPOUT)
 
 
 def _visits(
@@ -134,7 +134,7 @@ def _learn(
             visits[number, 2],
             examples.style[examples.corpus[sentence]],
         )
-        if rule.thesis:
+        if rule.kit == THESIS:
             _learn_decisions(examples, weights, rule, visit, start, stop, room)
             continue
         gold, unmarked = (
@@ -182,7 +182,7 @@ def _learn_gate(
     partial: bool,
     room: _Room,
 ) -> None:
-    """One step of logistic regression. Sets `passed`, which names always do, so that the machine learns them."""
+    """One step of logistic regression. Sets `passed`; names always do, so that the machine learns them."""
     length, errors = len(gold), room.gradient
     for i in range(length + 2 * REACH):
         at = start + i - REACH if REACH <= i < length + REACH else 0

@@ -9,7 +9,7 @@ from ner_core.text.hashing import MISSING, Hash, mix
 
 # An entry's columns. 0 means unknown in each.
 CASING, MORPHOLOGY, FIRST_CLUSTER = range(3)
-# CASING packs how often the word has a capital (1 never to 7 always), how common it is, and a bit for acronyms.
+# CASING packs how often the word has a capital (1 never, 7 always), how common it is, and an acronym bit.
 CAPITAL_LEVELS, COUNT_SHIFT, ACRONYM = 7, 3, 32
 USUALLY_LOWER, USUALLY_CAPITAL = 3, 5
 

@@ -6,13 +6,14 @@ open name can go on or end, so a step costs a few operations a type. A token has
 after one of type u.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ner_core.compiled import hot_kernel
 from ner_core.tagging.lanes import EXP_LIMIT, exp, load, step, store
 from ner_core.tagging.model import LANES
+from ner_core.text.hashing import Integer
 from ner_core.text.sentences import MAX_SENTENCE
 
 BEGIN, INSIDE, END, SINGLE, TAGS = range(5)
@@ -63,7 +64,18 @@ def empty_trellis(types: int) -> Trellis:
 @hot_kernel
 def best_path(trellis: Trellis, adjacent: np.ndarray, length: int) -> bool:
     """Fill `path` by Viterbi's method, and say whether it has a name."""
-    best, scores, types = trellis.forward, trellis.scores, np.uint64(trellis.forward.shape[2] - 1)
+    # Given a constant, the compiler unrolls the loops over types, which halves the time.
+    types = trellis.forward.shape[2] - 1
+    if types == 4:
+        return _best_path(trellis, adjacent, length, np.uint64(4))
+    if types == 3:
+        return _best_path(trellis, adjacent, length, np.uint64(3))
+    return _best_path(trellis, adjacent, length, np.uint64(types))
+
+
+@step
+def _best_path(trellis: Trellis, adjacent: np.ndarray, length: int, types: np.uint64) -> bool:
+    best, scores = trellis.forward, trellis.scores
     for t in range(types):
         best[0, _CLOSED, t] = best[0, _OPEN, t] = -np.inf
     best[0, _CLOSED, types] = 0
@@ -82,7 +94,7 @@ def best_path(trellis: Trellis, adjacent: np.ndarray, length: int) -> bool:
             )
             free = max(free, best[i, _CLOSED, t])
         best[after, _CLOSED, types] = free + trellis.outside[i]
-    return _trace_back(trellis, adjacent, length)
+    return _trace_back(trellis, adjacent, length, types)
 
 
 @step
@@ -91,13 +103,13 @@ def _at(values: np.ndarray, token: np.uint64, column: np.uint64, tag: int) -> fl
 
 
 @step
-def _trace_back(trellis: Trellis, adjacent: np.ndarray, length: int) -> bool:
-    best, scores, outside = trellis.forward, trellis.scores, trellis.forward.shape[2] - 1
-    kind, is_open, found = _best_closed(best, adjacent, length, outside), False, False
+def _trace_back(trellis: Trellis, adjacent: np.ndarray, length: int, types: np.uint64) -> bool:
+    best, scores, outside = trellis.forward, trellis.scores, np.int64(types)
+    kind, is_open, found = _best_closed(best, adjacent, length, outside, outside), False, False
     for i in range(length - 1, -1, -1):
         if kind == outside:
             trellis.path[i] = OUTSIDE
-            kind = _best_closed(best, adjacent, i, outside)
+            kind = _best_closed(best, adjacent, i, outside, outside)
             continue
         enters, goes_on = (
             kind * TAGS + (BEGIN if is_open else SINGLE),
@@ -106,14 +118,13 @@ def _trace_back(trellis: Trellis, adjacent: np.ndarray, length: int) -> bool:
         is_open = best[i, _OPEN, kind] + scores[i, goes_on] > best[i, _ENTRY, kind] + scores[i, enters]
         trellis.path[i], found = goes_on if is_open else enters, True
         if not is_open:
-            kind = _best_closed(best, adjacent, i, kind)
+            kind = _best_closed(best, adjacent, i, kind, outside)
     return found
 
 
 @step
-def _best_closed(best: np.ndarray, adjacent: np.ndarray, i: int, following: int) -> int:
+def _best_closed(best: np.ndarray, adjacent: np.ndarray, i: int, following: Integer, outside: Integer) -> Any:
     """The best state without an open name before token i, given the type of that token."""
-    outside = best.shape[2] - 1
     winner, top = outside, best[i, _CLOSED, outside]
     for u in range(outside):
         score = best[i, _CLOSED, u] + (adjacent[u, following] if following < outside else 0.0)
@@ -125,8 +136,18 @@ def _best_closed(best: np.ndarray, adjacent: np.ndarray, i: int, following: int)
 @hot_kernel
 def sum_paths(trellis: Trellis, adjacent_odds: np.ndarray, length: int) -> None:
     """The forward and backward sums, scaled at each token so that their products are probabilities."""
-    odds, alpha, beta = trellis.odds, trellis.forward, trellis.backward
-    types, one = np.uint64(alpha.shape[2] - 1), np.uint64(1)
+    types = trellis.forward.shape[2] - 1
+    if types == 4:
+        _sum_paths(trellis, adjacent_odds, length, np.uint64(4))
+    elif types == 3:
+        _sum_paths(trellis, adjacent_odds, length, np.uint64(3))
+    else:
+        _sum_paths(trellis, adjacent_odds, length, np.uint64(types))
+
+
+@step
+def _sum_paths(trellis: Trellis, adjacent_odds: np.ndarray, length: int, types: np.uint64) -> None:
+    odds, alpha, beta, one = trellis.odds, trellis.forward, trellis.backward, np.uint64(1)
     for block in range(length * (odds.shape[1] // LANES)):
         store(odds, block, exp(load(trellis.scores, block)))
     for t in range(types):

@@ -1,4 +1,4 @@
-"""Iterative parameter mixing (McDonald, Hall and Mann 2010): parts learn an epoch apart, then pool their changes.
+"""Iterative parameter mixing (McDonald, Hall and Mann 2010): parts learn apart, then pool their changes.
 
 Unlike the paper, a feature's change is averaged only over the parts that changed it, so rare ones keep up.
 """

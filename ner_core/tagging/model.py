@@ -26,7 +26,7 @@ class Entries(NamedTuple):
 
 @dataclass(frozen=True)
 class Manifest:
-    """`scale` turns a stored weight into nats; `calibration` is the slope and intercept for a score's logit."""
+    """`scale` turns a stored weight into nats. `calibration` is a slope and intercept for a score's logit."""
 
     name: str
     lang: str

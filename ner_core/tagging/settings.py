@@ -18,7 +18,8 @@ class Corpus:
     """Labelled documents, each seen `weight` times an epoch.
 
     A type that the corpus never uses is taken as unlabelled in it, not as absent from its text. So are the
-    types in `distrust`, and the names that match the regular expression `unlabel`, wherever it marks them.
+    types in `distrust`, and the names that a match of the regular expression `unlabel` touches.
+    With `own_style`, the corpus's way of drawing a name's bounds is kept out of the model.
     """
 
     documents: Iterable[LabelledDocument]

@@ -6,16 +6,15 @@ Dropout is a function of the visit and the position, so an update meets the feat
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ner_core.compiled import hot_kernel
 from ner_core.tagging.examples import Examples
-from ner_core.tagging.lanes import Lanes, load, splat, square_root, step, store
+from ner_core.tagging.lanes import Lanes, load, splat, square_root, step, store, trailing_zeros
 from ner_core.tagging.model import LANES
-from ner_core.tagging.token_features import Context, describe_token
+from ner_core.tagging.token_features import THESIS, Context, describe_token
 from ner_core.tagging.weights import Weights
 from ner_core.tagging.word_features import CENTRE, GATE, SLOTS, WINDOW
-from ner_core.text.hashing import MISSING, Hash, find, mix, put
+from ner_core.text.hashing import MISSING, Hash, Integer, find, mix, put
 
 _FIRST_HISTORY = 0.3  # keeps AdaGrad's first step in proportion to its gradient
 # What to do with a token's features. Only ADD gives rows to features that have none.
@@ -23,10 +22,10 @@ SCORE, UPDATE, ADD = range(3)
 
 
 class Rule(NamedTuple):
-    """How to learn. A `masks` entry has a bit for each feature that dropout keeps, `kept` of them on average."""
+    """How to learn. A `masks` entry has a bit for each feature that dropout keeps, a share of `kept`."""
 
     logistic: bool
-    thesis: bool
+    kit: int
     step: float
     margin: float
     masks: np.ndarray
@@ -34,7 +33,10 @@ class Rule(NamedTuple):
 
 
 class Visit(NamedTuple):
-    """One look at a sentence: its `noise`, the share of the epoch done, and `shift` for `describe_token`."""
+    """One look at a sentence: its `noise`, the share of the epoch done, and `shift` for `describe_token`.
+
+    A corpus with a `style` other than 0 has copies of the token's features to itself. Their keys are even.
+    """
 
     noise: Hash
     progress: float
@@ -44,7 +46,7 @@ class Visit(NamedTuple):
 
 @hot_kernel
 def visit_window(
-    examples: Examples, weights: Weights, rule: Rule, visit: Visit, at: int, action: int, row: np.ndarray
+    examples: Examples, weights: Weights, rule: Rule, visit: Visit, at: int, action: Integer, row: np.ndarray
 ) -> None:
     """Add the scores of the five words' features to `row` (columns,), or learn from it as a gradient."""
     for block in range(len(row) // LANES):
@@ -65,12 +67,12 @@ def visit_context(
     rule: Rule,
     visit: Visit,
     at: int,
-    action: int,
+    action: Integer,
     row: np.ndarray,
     context: Context,
 ) -> None:
     """Like `visit_window`, for the token's other features."""
-    keys, rows = describe_token(examples.layout, examples.traits, at, visit.shift, rule.thesis, context)
+    keys, rows = describe_token(examples.layout, examples.traits, at, visit.shift, rule.kit, context)
     mask = _mask(rule, visit, at, WINDOW)
     for block in range(len(row) // LANES):
         lanes = load(row, block)
@@ -89,7 +91,7 @@ def visit_context(
 
 @step
 def visit_gate(
-    examples: Examples, weights: Weights, rule: Rule, visit: Visit, at: int, action: int, lanes: Lanes
+    examples: Examples, weights: Weights, rule: Rule, visit: Visit, at: int, action: Integer, lanes: Lanes
 ) -> Lanes:
     """Add this word's votes to the lanes, or learn from them as a gradient."""
     source, mask = examples.layout.unit[at] * SLOTS + GATE, _mask(rule, visit, at, GATE)
@@ -110,7 +112,7 @@ def _visit_word(
     source: int,
     mask: int,
     share: float,
-    action: int,
+    action: Integer,
     block: int,
     lanes: Lanes,
 ) -> Lanes:
@@ -128,7 +130,7 @@ def _visit_word(
 
 
 @step
-def _place(weights: Weights, key: Hash, action: int) -> int:
+def _place(weights: Weights, key: Hash, action: Integer) -> int:
     place = find(weights.table, key)
     if place == MISSING and action == ADD:
         place = weights.size[0]
@@ -144,7 +146,7 @@ def visit_row(
     visit: Visit,
     place: int,
     value: float,
-    action: int,
+    action: Integer,
     block: int,
     lanes: Lanes,
 ) -> Lanes:
@@ -156,7 +158,7 @@ def visit_row(
         return lanes + load(weights.values, index) * splat(value)
     gradient, history = lanes * splat(value), load(weights.history, index)
     change = gradient * splat(rule.step)
-    if rule.logistic and not rule.thesis:
+    if rule.logistic and rule.kit != THESIS:
         history = history + gradient * gradient
         change = change / square_root(history + splat(_FIRST_HISTORY))
     else:

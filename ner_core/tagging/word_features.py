@@ -10,7 +10,7 @@ import numpy as np
 
 from ner_core.compiled import hot_kernel
 from ner_core.tagging import lexicon as lex
-from ner_core.tagging.lanes import step
+from ner_core.tagging.lanes import step, trailing_zeros
 from ner_core.tagging.lexicon import CASING, FIRST_CLUSTER, MORPHOLOGY, stem_key
 from ner_core.tagging.lookup import look_up
 from ner_core.tagging.model import Entries
@@ -32,7 +32,7 @@ from ner_core.text.spelling import (
 from ner_core.text.word_lists import FUNCTION
 from ner_core.text.words import Words
 
-# Slots: the window of five around a token, the neighbours of its word elsewhere in the document, and the gate.
+# Slots: the window of five around a token, its word's neighbours elsewhere in the document, and the gate.
 FAR_LEFT, LEFT, CENTRE, RIGHT, FAR_RIGHT, LEFT_ELSEWHERE, RIGHT_ELSEWHERE, GATE, SLOTS = range(9)
 WINDOW = FAR_RIGHT + 1
 MAX_FEATURES = 60
@@ -103,12 +103,13 @@ def describe_word(
             traits[LOOK] = JOINING
 
 
-@hot_kernel
+@step
 def _add(out: Features, slots: int, feature: Hash) -> None:
-    for slot in range(SLOTS):
-        if slots >> slot & 1 and out.counts[slot] < MAX_FEATURES:
-            out.keys[slot, out.counts[slot]] = mix(feature, slot)
-            out.counts[slot] += 1
+    while slots:
+        slot = np.uint64(trailing_zeros(np.int64(slots)))
+        slots &= slots - 1
+        count = np.uint64(min(out.counts[slot], MAX_FEATURES - 1))
+        out.keys[slot, count], out.counts[slot] = mix(feature, slot), count + np.uint64(1)
 
 
 @step
