@@ -90,7 +90,7 @@ def typed_names(output: Path) -> set[tuple[object, ...]]:
 
 def sample_rows(corpus: Path, seeds: Path) -> Iterator[list[str]]:
     whole = typed_names(corpus.with_suffix(".typed"))
-    for limit in (100_000,):
+    for limit in (200_000, 50_000):
         output, graph = corpus.with_suffix(".sampled"), corpus.with_suffix(".graph")
         run_job("type_mentions", input=corpus, output=output, graph=graph, seeds=seeds, max_mentions=limit)
         sampled = typed_names(output)
