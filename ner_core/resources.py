@@ -6,13 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ner_core.errors import UsageError
+from ner_core.linking.knowledge_base import DEFAULT_RANKER, RANKER_FORMAT
 from ner_core.linking.knowledge_base import FORMAT as KB_FORMAT
 from ner_core.schema import LANGUAGES
-from ner_core.store import BUNDLED, BUNDLED_KB, Format, read_arrays
+from ner_core.store import BUNDLED_KB, read_arrays
 from ner_core.tagging.model import bundled_model, read_model
-
-# Not imported from the ranker's module, which needs numba.
-DEFAULT_RANKER, RANKER_FORMAT = BUNDLED / "default.ranker", Format("ranker", 1)
 
 Location = str | PathLike[str]
 
@@ -55,7 +53,7 @@ def resolve(
     if lang != "auto" and lang not in paths:
         raise UsageError(f'The language is set to "{lang}", but the model given is for "{", ".join(paths)}".')
     parts = [_labelled(names[language], digests[f"model:{language}"]) for language in sorted(paths)]
-    kb_path = None if kb in (None, "none") else BUNDLED_KB if kb == "bundled" else Path(kb)  # type: ignore[arg-type]
+    kb_path = None if kb in (None, "none") else BUNDLED_KB if kb == "bundled" else Path(kb)
     if kb_path:
         digests["kb"] = read_arrays(kb_path, KB_FORMAT, verify=verify).digest
         digests["ranker"] = read_arrays(DEFAULT_RANKER, RANKER_FORMAT, verify=verify).digest

@@ -67,10 +67,14 @@ def gather_support(
     for at in range(first, stop):
         if subjects[at].rows:
             own = support[subjects[at].row : subjects[at].row + subjects[at].rows]
-            _spread(tables, own, space.weights, -1)  # rivals must not vouch for each other
+            # Rivals must not vouch for each other. With none, taking off the row's own weight is quicker.
+            alone = len(own) == 1
+            if not alone:
+                _spread(tables, own, space.weights, -1)
             for row in range(len(own)):
-                _read(tables, names, subjects[at].mention, space, own, row)
-            _spread(tables, own, space.weights, 1)
+                _read(tables, names, subjects[at].mention, space, own, row, own[row].weight * alone)
+            if not alone:
+                _spread(tables, own, space.weights, 1)
     _spread(tables, rows, space.weights, -1)
     return topics, numbers / max(end - begin, 1)
 
@@ -123,7 +127,9 @@ def _spread(tables: Tables, rows: np.ndarray, weights: np.ndarray, sign: int) ->
 
 
 @inline
-def _read(tables: Tables, names: Names, mention: int, space: Workspace, rows: np.ndarray, at: int) -> None:
+def _read(
+    tables: Tables, names: Names, mention: int, space: Workspace, rows: np.ndarray, at: int, own: int
+) -> None:
     row = rows[at]
     entity = tables.entities[row.entity]
     found = missing = echoes = pages = best_page = 0
@@ -132,14 +138,16 @@ def _read(tables: Tables, names: Names, mention: int, space: Workspace, rows: np
         if clue and not _has_word(names, mention, clue):
             found += space.stamps[clue] == space.stamps[0]
             missing += space.stamps[clue] != space.stamps[0]
-            echoes += space.weights[clue]
+            echoes += space.weights[clue] - own
     for page in range(entity.pages, tables.entities[row.entity + 1].pages):
-        weight = space.weights[tables.pages[np.uint64(page)]]
+        weight = space.weights[tables.pages[np.uint64(page)]] - own
         pages, best_page = pages + weight, max(best_page, weight)
     row.found, row.missing, row.echoes = found, missing, echoes / FULL_WEIGHT
     row.pages, row.best_page = pages / FULL_WEIGHT, best_page / FULL_WEIGHT
-    row.same_topic = (entity.topic != NO_TOPIC) * space.weights[CLUES - 1 - entity.topic] / FULL_WEIGHT
-    row.named_again = space.weights[np.uint16(row.entity)] / FULL_WEIGHT
+    row.same_topic = (
+        (entity.topic != NO_TOPIC) * (space.weights[CLUES - 1 - entity.topic] - own) / FULL_WEIGHT
+    )
+    row.named_again = (space.weights[np.uint16(row.entity)] - own) / FULL_WEIGHT
 
 
 @inline

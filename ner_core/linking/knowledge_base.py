@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ner_core.store import Format, read_arrays, write_arrays
+from ner_core.store import BUNDLED, Format, read_arrays, write_arrays
 
 FORMAT = Format("knowledge base", 1)
+RANKER_FORMAT = Format("ranker", 1)
+DEFAULT_RANKER = BUNDLED / "default.ranker"  # for a knowledge base that has none of its own
 
 TYPES = ("PER", "ORG", "LOC", "MISC")
 PER, ORG, LOC, MISC = range(4)

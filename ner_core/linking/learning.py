@@ -21,7 +21,7 @@ from ner_core.text import Mentions, Tokenizer, Tokens
 from ner_core.text.buffers import strings_array
 from ner_core.text.language import RUSSIAN, detect_languages
 
-UNITS = 24
+UNITS = 12
 EPOCHS = 20
 BATCH_SUBJECTS = 256
 LEARNING_RATE = 0.01

@@ -14,6 +14,7 @@ from ner_core.linking.directory import find_names
 from ner_core.linking.features import Scored, score_candidates
 from ner_core.linking.forms import Runs, forms_of
 from ner_core.linking.knowledge_base import (
+    DEFAULT_RANKER,
     OTHER,
     STATED,
     TITLE_ONLY,
@@ -21,7 +22,7 @@ from ner_core.linking.knowledge_base import (
     KnowledgeBase,
     read_knowledge_base,
 )
-from ner_core.linking.ranker import DEFAULT_RANKER, Ranker, read_ranker
+from ner_core.linking.ranker import Ranker, read_ranker
 from ner_core.linking.subjects import Names, Passage, find_subjects
 from ner_core.text import Mentions, Tokenizer, Tokens
 from ner_core.text.buffers import number_array

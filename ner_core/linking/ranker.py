@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ner_core.compiled import hot_kernel
-from ner_core.store import BUNDLED, Format, read_arrays, write_arrays
+from ner_core.linking.knowledge_base import RANKER_FORMAT
+from ner_core.store import read_arrays, write_arrays
 
-FORMAT = Format("ranker", 1)
-DEFAULT_RANKER = BUNDLED / "default.ranker"
 BLOCK = 64  # rows scored at a time, so that their features stay in the nearest cache
 STEP = 4  # features added in one pass over a block; their number is a multiple of it
 
@@ -22,11 +21,11 @@ class Ranker(NamedTuple):
 
 
 def read_ranker(path: str | Path) -> Ranker:
-    return Ranker(**read_arrays(path, FORMAT).arrays)
+    return Ranker(**read_arrays(path, RANKER_FORMAT).arrays)
 
 
 def write_ranker(path: str | Path, ranker: Ranker, manifest: Mapping[str, Any]) -> None:
-    write_arrays(path, FORMAT, manifest, ranker._asdict())
+    write_arrays(path, RANKER_FORMAT, manifest, ranker._asdict())
 
 
 @hot_kernel

@@ -11,7 +11,9 @@ from ner_core.linking.forms import NOT_CYRILLIC, Runs, stems_of
 from ner_core.linking.knowledge_base import (
     ACRONYM,
     ADJECTIVE,
+    LOC,
     MAX_GUESSES,
+    NATIONAL_TEAM,
     PART,
     PER,
     SOUND,
@@ -24,9 +26,10 @@ from ner_core.text.hashing import MISSING, build_table, find, mix
 from ner_core.text.name_keys import EMPTY_NAME, IGNORED_IN_NAMES, extend_key
 from ner_core.text.spelling import HAS_DIGIT
 
-_MAX_STATED, _ALWAYS_RANKED = 12, 3  # of a name's candidates, the likeliest first
+_MAX_STATED = 12  # of a name's candidates, the likeliest first
 _MAX_RANKED = _MAX_STATED + MAX_GUESSES
-_MIN_PRIOR = 0.01
+_MIN_PRIOR = 0.02
+_WELL_KNOWN, _FEW_GUESSES = 10, 3  # a name with so many links, or a surname, keeps only so many guesses
 _GUESSES_FOR = SOUND | np.array([SURNAME | PART, PART | ACRONYM, PART, ADJECTIVE, 0])  # by type
 
 SUBJECT = np.dtype(
@@ -135,14 +138,17 @@ def _shortlist(tables: Tables, subjects: np.ndarray, head: int, type: int) -> No
     """Keep the candidates that have a chance: not the very rare, nor guesses of the wrong kind."""
     subject = subjects[head]
     first, stop = tables.names[subject.name].first, tables.names[subject.name + 1].first
+    guesses = _FEW_GUESSES if tables.names[subject.name].count >= _WELL_KNOWN or type == PER else MAX_GUESSES
     for k in range(min(stop - first, _MAX_RANKED)):
         candidate = tables.candidates[shortlisted(tables, subject.name, k)]
-        is_likely = candidate.sources & STATED != 0 and (
-            k < _ALWAYS_RANKED or candidate.probability >= _MIN_PRIOR
-        )
-        if is_likely or candidate.sources & _GUESSES_FOR[type]:
-            subject.shortlist |= 1 << k
-            subject.rows += 1
+        kept = k == 0 or candidate.probability >= _MIN_PRIOR if candidate.sources & STATED else False
+        if not kept and candidate.sources & _GUESSES_FOR[type]:
+            if type == LOC and candidate.sources & SOUND == 0:
+                kept = tables.entities[candidate.entity].marks & NATIONAL_TEAM != 0
+            else:
+                kept, guesses = guesses > 0, guesses - 1
+        subject.shortlist |= kept << k
+        subject.rows += kept
 
 
 @inline

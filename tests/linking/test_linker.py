@@ -11,8 +11,8 @@ from small_kb import Entity, marked, write_kb
 from ner_core import Tagger
 from ner_core.errors import DataError, UsageError
 from ner_core.linking.directory import bucket_starts, find_names
-from ner_core.linking.knowledge_base import NAME, TABLE
-from ner_core.linking.ranker import BLOCK, DEFAULT_RANKER, read_ranker, score_block
+from ner_core.linking.knowledge_base import DEFAULT_RANKER, NAME, TABLE
+from ner_core.linking.ranker import BLOCK, read_ranker, score_block
 
 WORLD = [
     Entity("Q90", "Paris", "LOC", {"Paris": 60, "Париж": 9}, freebase_id="/m/05qtj"),

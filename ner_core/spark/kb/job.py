@@ -32,7 +32,9 @@ def build_knowledge_base(
     ]
     with ExitStack() as stack:
         kb_path = stack.enter_context(publish_file(spark, output, knowledge_base.FORMAT))
-        ranker_path = ranker_output and stack.enter_context(publish_file(spark, ranker_output, ranker.FORMAT))
+        ranker_path = ranker_output and stack.enter_context(
+            publish_file(spark, ranker_output, knowledge_base.RANKER_FORMAT)
+        )
         builder = Builder(spark, recipe, stack.enter_context(scratch(spark, output)))
         trained = _train_ranker(builder, corpora) if corpora else None
         kb = builder.build()
