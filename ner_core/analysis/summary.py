@@ -135,7 +135,7 @@ def _merged(pieces: list[_Names], limit: int) -> _Names:
     """Add up the counts of equal names and keep the `limit` commonest."""
     names = pa.concat_arrays([piece.names for piece in pieces]).dictionary_encode()
     weights = np.concatenate([piece.counts for piece in pieces])
-    counts = np.bincount(np.from_dlpack(names.indices), weights).astype(np.int64)
+    counts = np.bincount(np.from_dlpack(names.indices).astype(np.intp), weights).astype(np.int64)
     return _taken(_Names(names.dictionary, counts), np.argsort(-counts, kind="stable")[:limit])
 
 

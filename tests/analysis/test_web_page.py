@@ -162,4 +162,6 @@ def test_markup_in_an_entitys_name_stays_text(page, find):
     page.route("**/api/tag", rename)
     find(ENGLISH)
     assert markup_stayed_text(page)
-    assert page.inner_text("#name-1 .normal").strip() == page.locator("#name-1 a").first.inner_text() == MARKUP
+    assert (
+        page.inner_text("#name-1 .normal").strip() == page.locator("#name-1 a").first.inner_text() == MARKUP
+    )
