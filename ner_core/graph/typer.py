@@ -85,8 +85,12 @@ def in_text_order(typed: pa.Table) -> pa.Table:
 
 def span_counts(seeds: Seeds, passage: Passage, spans: Spans | None) -> Counts:
     """How well these spans, or else the dictionary's, find the names of the seed documents."""
-    counts, sides = Counts(), (spans, Spans.of(seeds.documents))
-    counts.compare(*(set(zip(*locate(passage, side)[:2], strict=True)) for side in sides))
+
+    def places(side: Spans | None) -> set[object]:
+        return set(zip(*locate(passage, side)[:2], strict=True))
+
+    counts = Counts()
+    counts.compare(places(spans), places(Spans.of(seeds.documents)))
     return counts
 
 
