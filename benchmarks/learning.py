@@ -1,4 +1,4 @@
-"""What models trained from scratch reach, by corpus, learner and feature. Prints docs/training.md's tables."""
+"""What models trained from scratch reach, by corpus, learner and feature."""
 
 import os
 import tempfile
@@ -19,7 +19,7 @@ Documents = list[LabelledDocument]
 
 def trained(corpora: Sequence[Corpus], test: Documents, **options: Any) -> tuple[Scores, float]:
     """The scores on `test`, which training never sees, and the CPU seconds that training took."""
-    settings, began = Settings(**{"lang": "en"} | options), time.process_time()
+    settings, began = Settings(options.pop("lang", "en"), **options), time.process_time()
     model = train(corpora, settings)
     seconds = time.process_time() - began
     with tempfile.TemporaryDirectory() as folder:

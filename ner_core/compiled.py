@@ -24,6 +24,7 @@ from ner_core.errors import NerCoreError
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+_njit: Any = functools.partial(cast(Any, numba.njit), no_cfunc_wrapper=True, error_model="numpy")
 _IMPORT = re.compile(r"^from (ner_core[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
@@ -39,8 +40,12 @@ def hot_kernel(function: F) -> F:
 
 def inline(function: F) -> F:
     """Compile a small step into the kernels that call it. It may not allocate or return an array."""
-    options = {"_nrt": False, "forceinline": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
-    return cast(F, numba.njit(**options)(function))
+    return cast(F, _njit(_nrt=False, forceinline=True)(function))
+
+
+def step(function: F) -> F:
+    """Like `inline`, for a step that only kernels call. It compiles faster, and may take or return lanes."""
+    return cast(F, _njit(_nrt=False, forceinline=True, no_cpython_wrapper=True)(function))
 
 
 @functools.cache
@@ -109,7 +114,7 @@ def _cached(function: F, **options: Any) -> F:
     config: Any = numba.config
     usual, config.CACHE_LOCATOR_CLASSES = config.CACHE_LOCATOR_CLASSES, f"{__name__}.ContentLocator"
     try:
-        dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, error_model="numpy", **options)(function)
+        dispatcher = _njit(nogil=True, **options)(function)
         dispatcher._cache = _Cache(function)
         return cast(F, dispatcher)
     finally:

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from ner_core.compiled import hot_kernel
-from ner_core.tagging.lanes import step
+from ner_core.compiled import hot_kernel, step
 from ner_core.text.hashing import Hash, empty_table, pair, slot_of
 from ner_core.text.name_keys import name_key
 from ner_core.text.tokens import Mentions, Tokens

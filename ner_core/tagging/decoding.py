@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ner_core.compiled import hot_kernel
+from ner_core.compiled import hot_kernel, step
 from ner_core.tagging.agreement import agreed_types
 from ner_core.tagging.brackets import balanced
 from ner_core.tagging.calibration import calibrated
 from ner_core.tagging.gate import REACH, THRESHOLD, WIDTH
 from ner_core.tagging.gazetteer import mark_names
-from ner_core.tagging.lanes import Lanes, load, splat, step, store
+from ner_core.tagging.lanes import Lanes, load, splat, store
 from ner_core.tagging.layout import AS_WRITTEN, PAD, WHERE_IT_TELLS, Layout, Units, with_room
 from ner_core.tagging.lookup import row_for
 from ner_core.tagging.machine import (
@@ -73,6 +73,9 @@ class _Found(NamedTuple):
 
 class Decoder:
     """Finds names in a tokenizer's tokens. It keeps each word's rows until the tokenizer forgets the word."""
+
+    _rows: np.ndarray
+    _votes: np.ndarray
 
     def __init__(self, model: Model, tokenizer: Tokenizer) -> None:
         self.manifest = model.manifest

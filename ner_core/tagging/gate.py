@@ -6,7 +6,7 @@ stands c - REACH places before it, so one row a word serves the whole window.
 
 import numpy as np
 
-from ner_core.tagging.lanes import step
+from ner_core.compiled import step
 
 REACH = 3
 WIDTH = 2 * REACH + 1
@@ -17,7 +17,7 @@ THRESHOLD, LEARNING_THRESHOLD = -3.5, -4.5
 @step
 def gate_score(votes: np.ndarray, first: int) -> float:
     """A token's logit, given each position's row of votes from REACH places before it, at `first`, on."""
-    total = np.float32(0)
+    total = 0.0
     for column in range(WIDTH):
         total += votes[np.uint64(first + column), column]
     return total

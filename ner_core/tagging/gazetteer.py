@@ -4,8 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ner_core.compiled import hot_kernel
-from ner_core.tagging.lanes import step
+from ner_core.compiled import hot_kernel, step
 from ner_core.tagging.layout import Layout
 from ner_core.tagging.lookup import look_up, make_entries
 from ner_core.tagging.machine import SINGLE, TAGS, tag_at

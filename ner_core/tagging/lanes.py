@@ -5,7 +5,7 @@
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import numba
 from llvmlite import ir
@@ -13,9 +13,9 @@ from numba.core import cgutils, types
 from numba.cpython.unsafe import numbers
 from numba.extending import models, overload, register_model
 
+from ner_core.compiled import step
 from ner_core.tagging.model import LANES
 
-F = TypeVar("F", bound=Callable[..., Any])
 Lanes = Any
 # Type checkers would take the typing context, an intrinsic's first parameter, for an argument.
 intrinsic: Any = numba.extending.intrinsic
@@ -36,12 +36,6 @@ _LANES = _LanesType("Lanes")
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
         super().__init__(manager, numba_type, _VECTOR)
-
-
-def step(function: F) -> F:
-    """Like `compiled.inline`, for a step that only kernels call, and that may take or return lanes."""
-    options = {"_nrt": False, "forceinline": True, "no_cfunc_wrapper": True, "no_cpython_wrapper": True}
-    return cast(F, numba.njit(error_model="numpy", **options)(function))
 
 
 def _pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

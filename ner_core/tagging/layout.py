@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ner_core.compiled import hot_kernel
+from ner_core.compiled import hot_kernel, step
 from ner_core.tagging.gate import REACH
-from ner_core.tagging.lanes import step
 from ner_core.tagging.lexicon import CAPITAL_LEVELS, USUALLY_LOWER, casing_of
 from ner_core.tagging.model import Entries
 from ner_core.tagging.word_features import BOUNDARY, CLOSES, JOINING, OPENS, TRAITS, VARIANT_BITS
 from ner_core.text.cutting import GLUED
+from ner_core.text.hashing import as_int
 from ner_core.text.spelling import HAS_LOWER, HAS_UPPER, QUOTE, WORDLIKE
 from ner_core.text.tokens import Tokenizer, Tokens
 from ner_core.text.word_lists import FUNCTION
@@ -110,7 +110,7 @@ def _lay_out(
                 word, here = np.uint64(tokens.word[token]), np.uint64(position)
                 source = np.uint64(np.int64(word) << VARIANT_BITS | caseless)
                 if tokens.flags[token] & WORDLIKE == 0:
-                    source |= np.uint64(_side(tokens, words, np.int64(token), stop))
+                    source |= np.uint64(_side(tokens, words, as_int(token), stop))
                 if unit_of[source] == 0:
                     unit_of[source], sources[size] = size, source
                     size += 1

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ner_core.compiled import hot_kernel
+from ner_core.compiled import hot_kernel, step
 from ner_core.tagging.examples import UNKNOWN, Examples
 from ner_core.tagging.gate import LEARNING_THRESHOLD, REACH, WIDTH, gate_score
-from ner_core.tagging.lanes import EXP_LIMIT, higher, largest, load, splat, step, store
+from ner_core.tagging.lanes import EXP_LIMIT, higher, largest, load, splat, store
 from ner_core.tagging.machine import (
     IMPOSSIBLE,
     OUTSIDE,

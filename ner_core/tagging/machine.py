@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ner_core.compiled import hot_kernel
-from ner_core.tagging.lanes import EXP_LIMIT, exp, load, step, store
+from ner_core.compiled import hot_kernel, step
+from ner_core.tagging.lanes import EXP_LIMIT, exp, load, store
 from ner_core.tagging.model import LANES
 from ner_core.text.hashing import Integer
 from ner_core.text.sentences import MAX_SENTENCE
@@ -98,7 +98,7 @@ def _best_path(trellis: Trellis, adjacent: np.ndarray, length: int, types: np.ui
 
 
 @step
-def _at(values: np.ndarray, token: np.uint64, column: np.uint64, tag: int) -> float:
+def _at(values: np.ndarray, token: Integer, column: np.uint64, tag: int) -> float:
     return values[token, column + np.uint64(tag)]
 
 
@@ -172,7 +172,7 @@ def _sum_paths(trellis: Trellis, adjacent_odds: np.ndarray, length: int, types: 
     for t in range(types + one):
         beta[length, _CLOSED, t], beta[length, _OPEN, t] = 1, 0
     for back in range(length - 1, -1, -1):
-        i = np.uint64(back)
+        i = np.uint64(back)  # type: ignore[assignment]
         shrink = trellis.shrink[i]
         leaves = entered = beta[i + one, _CLOSED, types] * _outside_odds(trellis, i) * shrink
         for t in range(types):

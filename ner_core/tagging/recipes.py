@@ -1,6 +1,7 @@
 """A recipe: the corpora and settings of one model, in a TOML file."""
 
 import tomllib
+from collections.abc import Mapping
 from dataclasses import fields
 from difflib import get_close_matches
 from pathlib import Path
@@ -52,7 +53,7 @@ def read_recipe(name: str, data: Path | None) -> Recipe:
     return Recipe(recipe, sources, dev, lexicon)
 
 
-def _checked(table: Any, allowed: dict[str, type], required: str, path: Path) -> dict[str, Any]:
+def _checked(table: Any, allowed: Mapping[str, type], required: str, path: Path) -> dict[str, Any]:
     if not isinstance(table, dict) or required not in table:
         raise UsageError(f'{path}: a table has no "{required}".')
     for key, value in table.items():

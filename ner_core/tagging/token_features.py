@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ner_core.tagging.lanes import step
+from ner_core.compiled import step
 from ner_core.tagging.layout import Layout
 from ner_core.tagging.word_features import (
     CAPITAL,

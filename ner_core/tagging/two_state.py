@@ -6,7 +6,7 @@ zero the machine writes B or I and is inside; otherwise it writes O. So I never 
 
 import numpy as np
 
-from ner_core.tagging.lanes import step
+from ner_core.compiled import step
 from ner_core.tagging.machine import BEGIN, END, INSIDE, OUTSIDE, SINGLE, Trellis
 
 

@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ner_core.compiled import hot_kernel
+from ner_core.compiled import hot_kernel, step
 from ner_core.tagging import lexicon as lex
-from ner_core.tagging.lanes import step, trailing_zeros
+from ner_core.tagging.lanes import trailing_zeros
 from ner_core.tagging.lexicon import CASING, FIRST_CLUSTER, MORPHOLOGY, stem_key
 from ner_core.tagging.lookup import look_up
 from ner_core.tagging.model import Entries
 from ner_core.text import characters
 from ner_core.text.characters import is_upper, kind_of, lower, plain
-from ner_core.text.hashing import MISSING, SEED, Hash, mix, pair
+from ner_core.text.hashing import MISSING, SEED, Hash, as_int, mix, pair
 from ner_core.text.spelling import (
     CAPITALISED,
     CYRILLIC,
@@ -159,7 +159,7 @@ def _add_lexicon(
     if entry == MISSING:
         last_part = key_of(words.chars, _last_part(words.chars, first, stop), stop, True)
         entry, known = look_up(lexicon, last_part), 2
-    casing = 0 if entry == MISSING else np.int64(lexicon.values[entry, CASING])
+    casing = 0 if entry == MISSING else as_int(lexicon.values[entry, CASING])
     level = casing & lex.CAPITAL_LEVELS
     form = _usual_form(casing) if caseless else _form(flags, stop - first)
     case = mix(_case_space(flags, caseless), caseless and form != _SMALL)
@@ -211,7 +211,7 @@ def _shape(chars: np.ndarray, first: int, stop: int, caseless: bool) -> Hash:
     """The word's kinds of character, with runs cut to two: Xxx, dd.dd, XX&X."""
     shape, last, run = SEED, -1, 0
     for i in range(first, stop):
-        kind = np.int64(kind_of(chars[i]))
+        kind = as_int(kind_of(chars[i]))
         symbol = kind * 2 + (is_upper(chars[i]) and not caseless) if kind <= characters.OTHER_LETTER else 0
         symbol += 64 * lower(plain(chars[i])) * (kind > characters.OTHER_LETTER)
         run = run + 1 if symbol == last else 0
