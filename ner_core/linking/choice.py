@@ -6,6 +6,7 @@ from ner_core.compiled import hot_kernel, inline
 from ner_core.linking.features import Scored
 from ner_core.linking.knowledge_base import LOC, ORG, OTHER, PER, SOUND, TABLE, TYPES, Tables
 from ner_core.linking.subjects import Names, Passage
+from ner_core.text.cutting import LINE_BREAK
 from ner_core.text.hashing import MISSING
 
 MIN_LINK_SCORE = {"en": 0.5, "ru": 0.7}
@@ -48,18 +49,21 @@ def choose(
             entities[at], scores[at] = scored.support[best].entity, 1 / total
 
 
-def is_sure(passage: Passage, subjects: np.ndarray, scores: np.ndarray, lang: str) -> np.ndarray:
+def is_sure(
+    passage: Passage, gap: np.ndarray, subjects: np.ndarray, scores: np.ndarray, lang: str
+) -> np.ndarray:
     """For each mention, whether to link it, given the score of its subject's best entity."""
     listed = subjects["listed"][passage.head]
     sure = scores * np.where(listed, 1, subjects["score"][passage.head]) > MIN_LINK_SCORE[lang]
     if lang == "ru":
-        sure &= listed | ~_is_piece(passage)
+        sure &= listed | ~_is_piece(passage, gap)
     return sure
 
 
-def _is_piece(passage: Passage) -> np.ndarray:
+def _is_piece(passage: Passage, gap: np.ndarray) -> np.ndarray:
     """Organisations and places side by side are one longer name: МВД Армении is not Russia's МВД."""
     joined = (passage.runs.stop[:-1] == passage.runs.first[1:]) & (passage.doc[:-1] == passage.doc[1:])
+    joined &= gap.take(passage.runs.first[1:], mode="clip") < LINE_BREAK  # not a list, or a dateline
     is_part = (passage.type == ORG) | (passage.type == LOC)
     joined &= is_part[:-1] & is_part[1:]
     piece = np.zeros(len(passage.doc), np.bool_)

@@ -57,6 +57,8 @@ class Linker:
     ) -> None:
         if ranker not in RANKERS:
             raise UsageError(f'There is no ranker "{ranker}". Known: {", ".join(RANKERS)}.')
+        if max_candidates is not None and max_candidates < 0:
+            raise UsageError(f"max_candidates is {max_candidates}. Give 0 or more, or None for all.")
         kb = kb if isinstance(kb, KnowledgeBase) else read_knowledge_base(kb, verify=False)
         self.tables = kb.tables
         self._ranker = Ranker(**kb.ranker) if kb.ranker else read_ranker(DEFAULT_RANKER)
@@ -81,7 +83,7 @@ class Linker:
         """With `named`, each candidate also has its entity's `name`."""
         names, passage = self.read(tokens, mentions, types, lang, normals, heads)
         entities, scores = (
-            self._most_frequent(names) if self._by_prior else self._ranked(names, passage, lang)
+            self._most_frequent(names) if self._by_prior else self._ranked(names, passage, tokens.gap, lang)
         )
         if lang in self._needing_ids:
             entities[self.tables.entities["marks"][entities] & TITLE_ONLY != 0] = MISSING
@@ -133,12 +135,14 @@ class Linker:
         score_candidates(self.tables, self._ranker, names, passage, subjects, self._space, scored)
         return subjects, scored
 
-    def _ranked(self, names: Names, passage: Passage, lang: str) -> tuple[np.ndarray, np.ndarray]:
+    def _ranked(
+        self, names: Names, passage: Passage, gap: np.ndarray, lang: str
+    ) -> tuple[np.ndarray, np.ndarray]:
         subjects, scored = self.score(names, passage)
         entities, scores = np.empty(len(subjects), np.int64), np.empty(len(subjects), np.float32)
         choose(self.tables, names, passage, subjects, scored, entities, scores)
         entities, scores = entities.take(passage.head), scores.take(passage.head)
-        return np.where(is_sure(passage, subjects, scores, lang), entities, MISSING), scores
+        return np.where(is_sure(passage, gap, subjects, scores, lang), entities, MISSING), scores
 
     def _most_frequent(self, names: Names) -> tuple[np.ndarray, np.ndarray]:
         best = self.tables.candidates[self.tables.names["first"][np.maximum(names.own, 0)]]

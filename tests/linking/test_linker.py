@@ -104,6 +104,16 @@ def test_a_users_own_table_is_trusted_where_it_is_unambiguous(own, text, expecte
     assert links(own, text) == expected
 
 
+@pytest.mark.parametrize("gap", ["\n", "\n\n"])
+def test_russian_names_on_separate_lines_are_not_one_name(world, gap):
+    assert links(world, f"Он приехал в [Париж|LOC]{gap}[Египет|LOC] он уже видел.") == ["Q90", "Q79"]
+
+
+def test_a_negative_cap_on_candidates_is_refused(world_kb):
+    with pytest.raises(UsageError, match="max_candidates is -1"):
+        Tagger(kb=world_kb, max_candidates=-1)
+
+
 def test_one_entity_has_one_name_in_both_languages(world):
     found = world.link_labelled([marked("He flew to [Paris|LOC]."), marked("Он улетел из [Парижа|LOC].")])
     assert [(spans[0].entity_id, spans[0].entity_name) for spans in found] == [("Q90", "Paris")] * 2
