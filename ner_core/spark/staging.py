@@ -26,6 +26,10 @@ INNER_WORK = "_work"
 ABANDONED_AFTER_NS = 2 * 24 * 3600 * 10**9
 
 
+class _SwapConflictError(NerCoreError):
+    """A swap stopped half-way, and there are files where the earlier output should go back."""
+
+
 class Stage:
     """One run's private folder."""
 
@@ -51,11 +55,22 @@ class Stage:
     def clear(self) -> None:
         """Undo a swap that stopped half-way, then delete what is left."""
         # `new` goes only by being published or after `old`, so with both here `old` is whole.
-        if self._old.exists() and self.new.exists() and not self.target.exists():
-            self._old.rename(self.target)
+        if self._old.exists() and self.new.exists():
+            self._restore()
         if self._old.exists():
             self._old.rename(self.folder / "trash")
         self.folder.delete()
+
+    def _restore(self) -> None:
+        if (entry := self.target.entry()) and entry.is_folder and not self.target.children():
+            self.target.delete_if_empty()  # such as a wrapper's `mkdir -p` makes
+        if self.target.exists():
+            raise _SwapConflictError(
+                f"A run stopped while replacing {self.target}, which is not empty. The earlier output is "
+                f"in {self._old}, and nothing was deleted. Move {self.target} away to have it put back, "
+                f"or delete {self._old} to give it up."
+            )
+        self._old.rename(self.target)
 
 
 @contextmanager
@@ -121,5 +136,8 @@ def _clear_other_nights(work: Place, output: Place, sparing: str) -> None:
             with runs.lock(wait=False) as held:
                 abandoned = 0 < changed_ns < time.time_ns() - ABANDONED_AFTER_NS
                 if held or (held is None and abandoned):
-                    _take_over(runs, output if runs.name == UNDATED else output / runs.name)
+                    try:
+                        _take_over(runs, output if runs.name == UNDATED else output / runs.name)
+                    except _SwapConflictError as error:  # it stops that night, not this one
+                        click.echo(f"Warning: {error}", err=True)
                     runs.delete_if_empty()

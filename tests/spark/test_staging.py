@@ -61,6 +61,37 @@ def test_a_run_killed_at_any_step_loses_nothing_and_the_next_clears_up(tmp_path,
     assert seen == {"oldold", "absent", "newnew"}
 
 
+def leave_half_swapped(output, night):
+    """What a kill between the two renames leaves, once a wrapper has made the target again."""
+    run = output.with_name(f".{output.name}.work") / (night or staging.UNDATED) / "dead"
+    for name in ("old", "new"):
+        (run / name).mkdir(parents=True)
+        (run / name / "a").write_text(name)
+    target = output / (night or "")
+    target.mkdir(parents=True)
+    return target
+
+
+def test_an_empty_folder_made_after_a_kill_gives_way_to_the_last_good_output(tmp_path):
+    target = leave_half_swapped(tmp_path / "out", None)
+    with staging.stage(LocalPlace(str(target)), None):
+        pass
+    assert read(target) == "old"
+    assert list(tmp_path.iterdir()) == [target]
+
+
+def test_files_in_the_way_of_the_last_good_output_stop_that_night_alone(tmp_path):
+    output = tmp_path / "out"
+    target = leave_half_swapped(output, NIGHT)
+    (target / "b").write_text("part")
+    write(output, "date=2026-03-02", "next")
+    with pytest.raises(NerCoreError, match="nothing was deleted") as caught:
+        write(output, NIGHT, "again")
+    (old,) = tmp_path.rglob("old")
+    assert str(old) in str(caught.value)
+    assert (read(old), read(old.with_name("new")), read(target)) == ("old", "new", "part")
+
+
 def test_a_second_run_of_a_night_waits_for_the_first(tmp_path):
     second = threading.Thread(target=write, args=(tmp_path / "out", NIGHT, "second"))
     with staging.stage(LocalPlace(str(tmp_path / "out")), NIGHT) as stage:
