@@ -6,6 +6,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from ner_core.analysis.selection import DEFAULT_COLUMNS, DOCUMENT_COLUMNS, Names, Night, Selection
+from ner_core.spark.quoting import quoted
 
 
 def read_mentions(
@@ -33,18 +34,14 @@ def read_mentions(
         mentions = mentions.where(F.col("score") >= F.lit(selection.min_score).cast("float"))
     if selection.types is not None:
         mentions = mentions.where(F.upper("type").isin(selection.types))
-    return mentions.select(*map(_quoted, names))
+    return mentions.select(*map(quoted, names))
 
 
 def _flatten(documents: DataFrame, selection: Selection) -> DataFrame:
     stored = {name: name for name in DOCUMENT_COLUMNS if name in documents.columns} | selection.kept
     return documents.select(
-        *(F.col(_quoted(name)).alias(flat_name) for name, flat_name in stored.items()),
+        *(quoted(name).alias(flat_name) for name, flat_name in stored.items()),
         F.xxhash64("_metadata.file_path", "_metadata.row_index").alias("doc_key"),
         # Zipping single fields lets Spark skip the others in Parquet; exploding `entities` reads them all.
         F.inline(F.arrays_zip(*(F.col(f"entities.{field}").alias(field) for field in selection.fields))),
     )
-
-
-def _quoted(name: str) -> str:
-    return "`" + name.replace("`", "``") + "`"

@@ -15,12 +15,12 @@ from ner_core.errors import DataError, UsageError
 from ner_core.schema import MAX_DOCUMENT_BYTES, TOO_LONG
 from ner_core.source import Source
 from ner_core.spark.places import Entry, Place
+from ner_core.spark.quoting import quoted
 from ner_core.spark.sources.columns import Columns, folder_pattern, match_columns
 from ner_core.spark.sources.parsing import BATCH_BYTES, kept_name
-from ner_core.spark.sources.scans import FILE_COST, Scan, count_tasks, load, reader
+from ner_core.spark.sources.scans import FILE_COST, USUAL_COMPRESSION, Scan, count_tasks, load, reader
 
 FOOTER_THREADS = 8
-USUAL_COMPRESSION = 3
 _PLAIN_TYPES = {pa.string(): T.StringType(), pa.large_string(): T.StringType(), pa.int64(): T.LongType()}
 
 
@@ -113,7 +113,7 @@ def _scan(
     table = load(scanner, [footer.file.place for footer in footers], format)
     if not is_filled:  # a row whose every field is blank is not a document
         table = table.where(reduce(or_, map(_is_filled, table.schema.fields)))
-    path = F.url_decode(F.replace(F.col("_metadata.file_path"), F.lit("+"), F.lit("%2B")))
+    path = _unescaped(F.col("_metadata.file_path"))
     name = F.substring(F.regexp_replace(path, "^[^:]*:(//[^/]*)?", ""), len(root.path.rstrip("/")) + 2, 2**30)
     row = F.col("_metadata.row_index") + 1 if format == "parquet" else None
     frame = _documents(
@@ -145,7 +145,7 @@ def _documents(
     )
     doc_id = made_up if columns.id is None else F.coalesce(_id_string(fields[columns.id]), made_up)
     extras = [
-        F.regexp_extract(name if path is None else path, folder_pattern(kept.column), 1)
+        _unescaped(F.regexp_extract(name if path is None else path, folder_pattern(kept.column), 1))
         if at is None
         else _valid(fields[at])
         for kept, at in zip(source.extras, columns.extras, strict=True)
@@ -163,8 +163,11 @@ def _documents(
     )
 
 
-def quoted(name: str) -> Column:
-    return F.col("`" + name.replace("`", "``") + "`")
+def _unescaped(text: Column) -> Column:
+    """As urllib's `unquote`: a plus, or a % that starts no escape, stays as it is."""
+    return F.url_decode(
+        F.replace(F.regexp_replace(text, "%(?![0-9A-Fa-f]{2})", "%25"), F.lit("+"), F.lit("%2B"))
+    )
 
 
 def _is_filled(field: T.StructField) -> Column:

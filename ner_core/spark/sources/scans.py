@@ -19,6 +19,7 @@ MB = 2**20
 SMALLEST_TASK, LARGEST_TASK = 4 * MB, 256 * MB  # in bytes of text; a task writes one file
 TASKS_A_CORE = 3  # so that the last task to end leaves the other cores idle only briefly
 FILE_COST = 16 * 1024  # opening a file takes as long as tagging this much text
+USUAL_COMPRESSION = 3
 _GLOB_MARK = re.compile(r"[][{}*?\\]")
 
 

@@ -20,11 +20,19 @@ from ner_core.source import Source
 from ner_core.spark.places import Entry, Place
 from ner_core.spark.sources.parsing import Parser, kept_name, too_long
 from ner_core.spark.sources.records import Record, is_one_json_value, read_records, text_extras
-from ner_core.spark.sources.scans import FILE_COST, MB, SMALLEST_TASK, Scan, count_tasks, load, reader
+from ner_core.spark.sources.scans import (
+    FILE_COST,
+    MB,
+    SMALLEST_TASK,
+    USUAL_COMPRESSION,
+    Scan,
+    count_tasks,
+    load,
+    reader,
+)
 from ner_core.tables import SAMPLE_CHARS
 
 COMPRESSIONS = (".gz", ".bz2", ".deflate")
-USUAL_COMPRESSION = 3
 SAMPLE_RECORDS = 100
 _JSON_TYPES: dict[frozenset[str], T.DataType] = {
     frozenset({"bool"}): T.BooleanType(),
