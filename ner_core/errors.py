@@ -13,6 +13,10 @@ class UsageError(NerCoreError):
     exit_code = 2
 
 
+class RefusedNightError(UsageError):
+    """One night cannot be written where it belongs, though others may be."""
+
+
 class DataError(NerCoreError):
     """An input, a model or a knowledge base cannot be used as it is."""
 

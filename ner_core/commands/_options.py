@@ -17,6 +17,29 @@ from ner_core.spark.startup import prefer_installed_pyspark
 
 Command = Callable[..., None]
 
+output_option = click.option(
+    "--output", metavar="DIR", required=True, help="The folder of the Parquet table."
+)
+kb_option = click.option(
+    "--kb", metavar="FILE|none", default="bundled", help="The knowledge base.  [default: the bundled one]"
+)
+min_score_option = click.option(
+    "--min-score",
+    metavar="P",
+    type=click.FloatRange(0, 1),
+    default=0.0,
+    help="Leave out less probable names.",
+)
+tokens_option = click.option("--tokens", is_flag=True, help="Also write each token, with its IOB tag.")
+max_bad_share_option = click.option(
+    "--max-bad-share",
+    metavar="SHARE",
+    type=click.FloatRange(0, 1),
+    default=0.05,
+    show_default=True,
+    help="Publish nothing if more of the rows are bad.",
+)
+
 
 def spark_options(command: Command) -> Command:
     """Add --settings, --master and --conf; the command gets `settings`."""

@@ -4,8 +4,16 @@ from collections.abc import Callable
 
 import click
 
-from ner_core.commands._options import input_options, spark_options
-from ner_core.errors import NerCoreError, UsageError
+from ner_core.commands._options import (
+    input_options,
+    kb_option,
+    max_bad_share_option,
+    min_score_option,
+    output_option,
+    spark_options,
+    tokens_option,
+)
+from ner_core.errors import NerCoreError, RefusedNightError, UsageError
 from ner_core.nights import plan_nights
 from ner_core.schema import LANGUAGES
 from ner_core.settings import Settings
@@ -22,13 +30,11 @@ Exit codes: 0 done or skipped, 1 the run failed, 2 bad usage, 3 bad data."""
 
 @click.command(epilog=EXAMPLES)
 @input_options
-@click.option("--output", metavar="DIR", required=True, help="The folder of the Parquet table.")
+@output_option
 @click.option(
     "--model", "models", metavar="FILE", multiple=True, help="Replaces the bundled models. May be repeated."
 )
-@click.option(
-    "--kb", metavar="FILE|none", default="bundled", help="The knowledge base.  [default: the bundled one]"
-)
+@kb_option
 @click.option(
     "--lang",
     type=click.Choice(["auto", *LANGUAGES], case_sensitive=False),
@@ -36,13 +42,7 @@ Exit codes: 0 done or skipped, 1 the run failed, 2 bad usage, 3 bad data."""
     show_default=True,
     help="Take every document to be in this language.",
 )
-@click.option(
-    "--min-score",
-    metavar="P",
-    type=click.FloatRange(0, 1),
-    default=0.0,
-    help="Leave out less probable names.",
-)
+@min_score_option
 @click.option(
     "--max-candidates",
     metavar="N|all",
@@ -51,23 +51,16 @@ Exit codes: 0 done or skipped, 1 the run failed, 2 bad usage, 3 bad data."""
     type=str,
     help="Candidates to list for a name.",
 )
-@click.option("--tokens", is_flag=True, help="Also write each token, with its IOB tag.")
+@tokens_option
 @click.option(
     "--date",
     "dates",
     metavar="D|FIRST..LAST",
     help="Write to DIR/date=D. Fills {date} in --input and --where.",
 )
-@click.option("--force", is_flag=True, help="Tag a night again although nothing has changed.")
+@click.option("--force", is_flag=True, help="Tag an unchanged night again, or let an empty one replace it.")
 @click.option("--allow-empty", is_flag=True, help="Write an empty table if the input is empty or missing.")
-@click.option(
-    "--max-bad-share",
-    metavar="SHARE",
-    type=click.FloatRange(0, 1),
-    default=0.05,
-    show_default=True,
-    help="Publish nothing if more of the rows are bad.",
-)
+@max_bad_share_option
 @spark_options
 def command(
     source: Source,
@@ -116,11 +109,12 @@ def _run_all(dates: list[str | None], run_night: Callable[[str | None], None]) -
     for date in dates:
         try:
             run_night(date)
-        except NerCoreError as error:
-            if len(dates) == 1 or isinstance(error, UsageError):
+        except (NerCoreError, OSError) as error:
+            would_recur = isinstance(error, UsageError) and not isinstance(error, RefusedNightError)
+            if len(dates) == 1 or would_recur:
                 raise
             click.echo(f"{date}: {error}", err=True)
-            failures[date] = error
+            failures[date] = error if isinstance(error, NerCoreError) else NerCoreError(str(error))
     if failures:
         gravest = min(failures.values(), key=lambda error: error.exit_code)
         raise type(gravest)(

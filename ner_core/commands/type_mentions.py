@@ -6,7 +6,15 @@ from typing import Any
 import click
 
 from ner_core.commands._graph_options import russian_resources, span_options
-from ner_core.commands._options import input_options, spark_options
+from ner_core.commands._options import (
+    input_options,
+    kb_option,
+    max_bad_share_option,
+    min_score_option,
+    output_option,
+    spark_options,
+    tokens_option,
+)
 from ner_core.errors import DataError, UsageError
 from ner_core.graph.settings import MAX_CLUSTERS, MAX_MENTIONS, PRESETS
 from ner_core.nights import plan_nights
@@ -24,7 +32,7 @@ Example:
 @input_options
 @click.option("--seeds", metavar="PATH", required=True, help="Labelled documents, or a name,type list.")
 @click.option("--seeds-encoding", metavar="NAME", default="utf-8", show_default=True)
-@click.option("--output", metavar="DIR", required=True, help="The folder of the Parquet table.")
+@output_option
 @span_options
 @click.option("--graph", metavar="DIR", help="The output of build_graph for this input.  [default: build it]")
 @click.option(
@@ -48,26 +56,11 @@ Example:
     show_default=True,
     help="Solve this many whole. Of more, solve a sample and score the rest.",
 )
-@click.option(
-    "--kb", metavar="FILE|none", default="bundled", help="The knowledge base.  [default: the bundled one]"
-)
-@click.option(
-    "--min-score",
-    metavar="P",
-    type=click.FloatRange(0, 1),
-    default=0.0,
-    help="Leave out less probable names.",
-)
-@click.option("--tokens", is_flag=True, help="Also write each token, with its IOB tag.")
+@kb_option
+@min_score_option
+@tokens_option
 @click.option("--date", metavar="D", help="Write to DIR/date=D. Fills {date} in --input and --where.")
-@click.option(
-    "--max-bad-share",
-    metavar="SHARE",
-    type=click.FloatRange(0, 1),
-    default=0.05,
-    show_default=True,
-    help="Publish nothing if more of the rows are bad.",
-)
+@max_bad_share_option
 @spark_options
 def command(
     source: Source,

@@ -116,6 +116,8 @@ def write_output(
     summary = _write(run, documents, tag, schema)
     timings = {"planning": planned - started, "tagging": time.monotonic() - planned}
     _check(summary, documents.source, policy)
+    if not summary.documents:
+        _check_empty(run, documents.source, policy)
     run.record["timings"] = {step: round(seconds, 3) for step, seconds in timings.items()}
     run.record["counts"] = summary.to_json()
     run.write_text(REPORT, _report(summary, run.date, run.night_before()))
@@ -125,7 +127,13 @@ def write_output(
 def _provenance(documents: Documents, resources: Resources, options: TaggerOptions, policy: Policy) -> Record:
     listing, settings = documents.describe(), asdict(documents.source) | options._asdict()
     # The path is left out: the listing names the same files however it was spelled.
-    deciding = [listing["hash"], resources.version, code_digest(), settings | {"path": None}]
+    deciding = [
+        listing["hash"],
+        resources.version,
+        sorted(resources.digests.items()),
+        code_digest(),
+        settings | {"path": None},
+    ]
     return {
         "version": resources.version,
         "model_hashes": resources.digests,
@@ -203,6 +211,21 @@ def _check(summary: Summary, source: Source, policy: Policy) -> None:
             f"{summary.bad:,} of {summary.documents:,} rows of {source.path} are bad ({causes}), above "
             f"--max-bad-share {policy.max_bad_share:g}, so nothing was published. "
             f"For example {example.doc_id!r}: {example.error!r}"
+        )
+
+
+def _check_empty(run: Run, source: Source, policy: Policy) -> None:
+    """An empty night must not wipe out a full one, nor set the types of columns that it has never seen."""
+    standing = (run.replaced or {}).get("counts", {}).get("documents", 0)
+    if standing and not policy.force:
+        raise DataError(
+            f"The input {source.path} is missing or empty, but {run.target} holds {standing:,} documents, "
+            "and is kept. Give --force to replace them with none."
+        )
+    if run.date and source.extras and not source.table and not run.usual_schema().names:
+        raise DataError(
+            f"The input {source.path} is missing or empty, and no other night gives the types of the kept "
+            f"columns ({', '.join(name for _, name in source.extras)}). Run a night that has documents first."
         )
 
 

@@ -11,11 +11,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import SparkSession
 from pyspark.sql.types import StructType
 
 from ner_core import __version__, store
-from ner_core.errors import UsageError
+from ner_core.errors import RefusedNightError, UsageError
 from ner_core.spark import staging, storage
 from ner_core.spark.hadoop import HadoopPlace
 from ner_core.spark.places import Place
@@ -38,7 +38,7 @@ class Run:
 
     def __init__(self, stage: staging.Stage, output: Place, job: str, date: str | None) -> None:
         self._stage, self._output, self._job = stage, output, job
-        self.date, self.target, self.place, self.folder = date, stage.target, stage.new, stage.new.uri
+        self.date, self.target, self.place = date, stage.target, stage.new
         self.record: Record = {}
         self.cancelled = False
         self.replaced = self._check_output()
@@ -56,12 +56,6 @@ class Run:
         self.record["columns"] = {field.name: field.dataType.jsonValue() for field in schema}
         self._check_columns()
 
-    def write_table(self, table: DataFrame, name: str = "") -> None:
-        """Write Parquet into the subfolder `name`, or into the folder itself."""
-        if not name:
-            self.declare_columns(table.schema)
-        table.write.options(**storage.PLAIN_LOCAL_FILES).parquet((self._stage.new / name).uri, mode="append")
-
     def write_text(self, name: str, text: str) -> None:
         (self._stage.new / name).write_bytes(text.encode(errors="replace"))
 
@@ -70,12 +64,11 @@ class Run:
         if self.date is None:
             return self.replaced
         earlier = [night for night in self._other_nights() if night.name < self.target.name]
-        return _read_record(earlier[-1]) if earlier else None
+        return _latest_table_record(earlier)
 
     def usual_schema(self) -> StructType:
         """The columns that the other nights have: none if there is no other."""
-        others = self._other_nights()
-        columns = (_read_record(others[-1]) or {}).get("columns", {}) if others else {}
+        columns = (_latest_table_record(self._other_nights()) or {}).get("columns", {})
         return StructType.fromJson({"fields": [_field(*column) for column in columns.items()]})
 
     def finish(self, header: Record) -> None:
@@ -113,7 +106,7 @@ class Run:
                 raise UsageError(f"{place} is a file, and it is kept. Name a folder as the output.")
         record = _read_record(self.target)
         if record and record["job"] != self._job:
-            raise UsageError(
+            raise RefusedNightError(
                 f"{self.target} was written by {record['job']}, and it is kept. Name another output."
             )
         ours = {RECORD, *record["files"]} if record else set()
@@ -122,7 +115,8 @@ class Run:
 
     def _refuse_foreign(self, folder: Place, names: list[str]) -> None:
         if names := [name for name in names if not name.endswith(_FILE_MANAGERS_LITTER)]:
-            raise UsageError(
+            refusal = RefusedNightError if folder is self.target else UsageError
+            raise refusal(
                 f"{folder} holds files that {self._job} did not write ({', '.join(names[:3])}"
                 f"{', ...' if len(names) > 3 else ''}). Move them, or name another output."
             )
@@ -137,7 +131,7 @@ class Run:
                 for name in usual | ours
                 if usual.get(name) != ours.get(name)
             ]
-            raise UsageError(
+            raise RefusedNightError(
                 f"This night's columns clash with the other nights in {self._output}: {'; '.join(clashes)}. "
                 "Use the same --keep and --tokens, or name another output."
             )
@@ -222,6 +216,11 @@ def _read_record(folder: Place) -> Record | None:
     except ValueError:
         return None
     return record if isinstance(record, dict) and {"job", "files", "code_hash"} <= record.keys() else None
+
+
+def _latest_table_record(nights: list[Place]) -> Record | None:
+    records = map(_read_record, reversed(nights))
+    return next((record for record in records if record and record.get("columns")), None)
 
 
 def _files_in(folder: Place) -> dict[str, int]:

@@ -124,7 +124,7 @@ def test_kept_columns_keep_their_types(spark, tmp_path):
         "price": [decimal.Decimal("1.50")],
         "a.b `c`": [[{"k": 1}]],
     }
-    folder = tmp_path / "in" / "site=bbc"
+    folder = tmp_path / "in" / "site=bbc%3A1+2"
     folder.mkdir(parents=True)
     pq.write_table(
         pa.table({"id": [7.0], "text": ["Paris"], "date": [datetime.date(2026, 3, 1)], **kept}),
@@ -132,7 +132,12 @@ def test_kept_columns_keep_their_types(spark, tmp_path):
     )
     tag(tmp_path / "in", tmp_path / "out", "--keep", ",".join(kept), "--keep", "date:day,site")
     table = pq.read_table(tmp_path / "out").select(["doc_id", "day", "site", *kept])
-    assert table.to_pydict() == {"doc_id": ["7"], "day": [datetime.date(2026, 3, 1)], "site": ["bbc"], **kept}
+    assert table.to_pydict() == {
+        "doc_id": ["7"],
+        "day": [datetime.date(2026, 3, 1)],
+        "site": ["bbc:1+2"],
+        **kept,
+    }
     assert spark.read.parquet(str(tmp_path / "out")).first()["price"] == kept["price"][0]
 
 
@@ -171,6 +176,34 @@ def test_nights_are_replaced_whole_skipped_when_unchanged_and_kept_apart(spark, 
     with pytest.raises(DataError, match="does not exist"):
         tag(feed, out, "--date", SECOND)
     assert files_in(tmp_path) == before
+
+
+def test_an_empty_night_neither_sets_kept_types_nor_replaces_documents_unasked(tmp_path):
+    feed, out = tmp_path / "in" / "{date}.jsonl", tmp_path / "out"
+    options = ["--allow-empty", "--keep", "views"]
+    second = write_lines(feed.with_name(f"{SECOND}.jsonl"), [{"id": "a", "text": "Paris", "views": 7}])
+    with pytest.raises(DataError, match=r"types of the kept columns \(views\)"):
+        tag(feed, out, "--date", FIRST, *options)
+    for date in (SECOND, FIRST):
+        tag(feed, out, "--date", date, *options)
+
+    second.unlink()
+    with pytest.raises(DataError, match="--force"):
+        tag(feed, out, "--date", SECOND, *options)
+    assert [row["views"] for row in read(out)] == [7]
+    tag(feed, out, "--date", SECOND, "--force", *options)
+    assert read(out) == []
+
+
+def test_a_refused_night_does_not_stop_a_range(tmp_path):
+    feed, out = tmp_path / "in" / "{date}.jsonl", tmp_path / "out"
+    for date in (FIRST, SECOND):
+        write_lines(feed.with_name(f"{date}.jsonl"), DOCUMENTS[:1])
+    tag(feed, out, "--date", FIRST)
+    (out / f"date={FIRST}" / "notes.txt").write_text("mine")
+    with pytest.raises(UsageError, match=f"1 of 2 nights failed: {FIRST}"):
+        tag(feed, out, "--date", f"{FIRST}..{SECOND}")
+    assert len(read(out / f"date={SECOND}")) == 1
 
 
 def test_an_input_of_blank_lines_is_empty(tmp_path):
