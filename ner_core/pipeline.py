@@ -19,7 +19,7 @@ from ner_core.tagging.labelled import Spans, parts_of_speech, tokenize_labelled
 from ner_core.tagging.model import read_model
 from ner_core.text.buffers import number_array, strings_array
 from ner_core.text.language import UNDECIDED, detect_languages
-from ner_core.text.passages import CHUNK_BYTES, Screened, chunks, passages, screen
+from ner_core.text.passages import PASSAGE_BYTES, Screened, chunks, passages, screen
 from ner_core.text.tokens import Mentions, Tokenizer, Tokens
 
 MAX_WORDS = 240_000  # what is known of words is forgotten past this many, which bounds a worker's memory
@@ -109,7 +109,7 @@ class Tagger:
         screened, parts = screen(texts), []
         with self._lock:
             for first, stop in chunks(screened.offsets):
-                if screened.offsets[stop] - screened.offsets[first] > CHUNK_BYTES:
+                if screened.offsets[stop] - screened.offsets[first] > PASSAGE_BYTES:
                     parts.append(self._tag_long(screened, first, request))
                 else:
                     tokens = self._tokenize(screened.texts(first, stop))

@@ -4,6 +4,7 @@ Spark's own encoder walks nested rows one value at a time, which costs more than
 each task encodes its file itself, and Spark's text writer only carries the bytes to the file system,
 with Hadoop's credentials, retries and commit protocol. That writer ends every row with a separator:
 the bytes are cut where they hold that separator anyway, and a Parquet file ends with it ("PAR1").
+The bytes travel as a Spark string, which is never checked for UTF-8.
 """
 
 import io
@@ -35,9 +36,7 @@ def encode(batches: Iterable[pa.RecordBatch], schema: T.StructType) -> Iterator[
         writer = writer or _writer(sink, group.schema, schema)
         writer.write_table(group)
         del group  # or it would be held while the next one gathers
-        # Both allocators hoard what is freed: Arrow's, and the C library's, which numpy uses.
-        pa.default_memory_pool().release_unused()
-        pa.system_memory_pool().release_unused()
+        pa.default_memory_pool().release_unused()  # Arrow's allocator hoards what is freed
         yield from _drain(sink)
     if writer:
         writer.close()
@@ -67,7 +66,10 @@ def _name_and_count(file: Entry) -> int:
     named = file.place.parent / f"{file.place.name.removesuffix('.txt')}.parquet"
     file.place.rename(named)
     with named.open() as data:
-        return parquet.read_metadata(data).num_rows
+        stored = parquet.ParquetFile(data)
+        # A byte lost or changed on the way would shift the last pages, and reading them would fail.
+        stored.read_row_group(stored.num_row_groups - 1, columns=stored.schema_arrow.names[:1])
+        return stored.metadata.num_rows
 
 
 def _writer(sink: io.BytesIO, schema: pa.Schema, in_spark: T.StructType) -> parquet.ParquetWriter:

@@ -55,7 +55,7 @@ class Units:
         self.size = 1
         self.sources = np.array([BOUNDARY << VARIANT_BITS], np.int32)
         self.traits = np.zeros((0, TRAITS), np.uint32)
-        self._unit_of = np.zeros(0, np.int32)
+        self._unit_of = np.zeros((1 << VARIANT_BITS, 0), np.int32)  # by variant and word
 
     def lay_out(
         self, tokens: Tokens, docs: np.ndarray, case: int, speech: np.ndarray | None
@@ -65,7 +65,8 @@ class Units:
         starts = np.cumsum(np.append(PAD, sizes))
         layout = Layout(*(np.zeros(starts[-1] + 1, dtype) for dtype in _TYPES))
         words = self.tokenizer.words
-        self._unit_of = grown(self._unit_of, len(words.raw) << VARIANT_BITS)
+        if missing := len(words.raw) - self._unit_of.shape[1]:
+            self._unit_of = np.pad(self._unit_of, ((0, 0), (0, missing)))
         self.sources = with_room(self.sources, self.size + len(tokens.word))
         recent = np.zeros(_RECENT_WORDS, np.int32)
         self.size = _lay_out(
@@ -108,13 +109,13 @@ def _lay_out(
             )
             for token in range(np.uint64(first), np.uint64(stop)):
                 word, here = np.uint64(tokens.word[token]), np.uint64(position)
-                source = np.uint64(np.int64(word) << VARIANT_BITS | caseless)
+                variant = np.uint64(caseless)
                 if tokens.flags[token] & WORDLIKE == 0:
-                    source |= np.uint64(_side(tokens, words, as_int(token), stop))
-                if unit_of[source] == 0:
-                    unit_of[source], sources[size] = size, source
+                    variant |= np.uint64(_side(tokens, words, as_int(token), stop))
+                if unit_of[variant, word] == 0:
+                    unit_of[variant, word], sources[size] = size, word << np.uint64(VARIANT_BITS) | variant
                     size += 1
-                layout.unit[here], layout.token[here] = unit_of[source], token
+                layout.unit[here], layout.token[here] = unit_of[variant, word], token
                 layout.note[here] = topic
                 slot = words.stem[word] >> np.uint64(32) & np.uint64(_RECENT_WORDS - 1)
                 last, recent[slot] = recent[slot], position

@@ -60,10 +60,12 @@ class Features(NamedTuple):
 
     keys: np.ndarray
     counts: np.ndarray
+    rows: np.ndarray  # room for the row of weights of each key
 
 
 def feature_buffers() -> Features:
-    return Features(np.zeros((SLOTS, MAX_FEATURES), np.uint64), np.zeros(SLOTS, np.int64))
+    keys, rows = np.zeros((2, SLOTS, MAX_FEATURES), np.uint64)
+    return Features(keys, np.zeros(SLOTS, np.int64), rows)
 
 
 @hot_kernel

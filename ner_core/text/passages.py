@@ -1,4 +1,4 @@
-"""Which texts of a batch can be tagged, and how to take them a megabyte at a time."""
+"""Which texts of a batch can be tagged, and how to take them a few at a time."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -11,7 +11,8 @@ from ner_core.errors import UsageError
 from ner_core.text.buffers import gather_strings, string_array, text_buffers
 from ner_core.text.tokens import Tokenizer
 
-CHUNK_BYTES = 1 << 20
+PASSAGE_BYTES = 1 << 20
+_CHUNK_BYTES = 3 << 17  # small enough that its arrays are reused from the heap and stay in the cache
 _CHUNK_DOCUMENTS = 1 << 14
 _WINDOW_BYTES = 1 << 15
 _TEXT_TYPES = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
@@ -52,10 +53,10 @@ def screen(texts: pa.Array | pa.ChunkedArray) -> Screened:
 
 
 def chunks(offsets: np.ndarray) -> Iterator[tuple[int, int]]:
-    """Runs of rows that fit CHUNK_BYTES. A longer text is a run of its own."""
+    """Runs of rows to tag together. A long text is a run of its own."""
     first = 0
     while first < len(offsets) - 1:
-        fitting = int(np.searchsorted(offsets, offsets[first] + CHUNK_BYTES, "right")) - 1
+        fitting = int(np.searchsorted(offsets, offsets[first] + _CHUNK_BYTES, "right")) - 1
         stop = min(max(fitting, first + 1), first + _CHUNK_DOCUMENTS)
         yield first, stop
         first = stop
@@ -65,7 +66,7 @@ def passages(tokenizer: Tokenizer, data: np.ndarray, start: int, end: int) -> It
     """A long text in parts that end with a sentence where they can, each with the code points before it."""
     before = 0
     while start < end:
-        stop = end if end - start <= CHUNK_BYTES else _break_before(tokenizer, data, start + CHUNK_BYTES)
+        stop = end if end - start <= PASSAGE_BYTES else _break_before(tokenizer, data, start + PASSAGE_BYTES)
         yield string_array(data, np.array([start, stop]), pa.large_binary()), before
         before += int(np.count_nonzero(data[start:stop] & 0xC0 != 0x80))
         start = stop
