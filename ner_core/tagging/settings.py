@@ -41,7 +41,7 @@ class Settings:
     name: str = "model"
     preset: str = "default"
     algorithm: str = "logistic"
-    epochs: int = 10
+    epochs: int = 20
     seed: int = 0
     lexicon: str | Path = "bundled"
     base: str | Path | None = None

@@ -131,11 +131,11 @@ def test_a_table_finds_its_keys_and_no_others(size):
 
 
 def test_the_command_trains_from_files_and_from_a_recipe_alike(tmp_path, labelled_file):
-    common = ["--name", "mine", "--lexicon", "none", "--output"]
+    common = ["--epochs", 2, "--name", "mine", "--lexicon", "none", "--output"]
     output = run(
         train_model.command, "--train", f"{labelled_file}:2", "--lang", "en", *common, tmp_path / "a"
     )
-    assert output.count("F1") == 20
+    assert output.count("F1") == 4
     (tmp_path / "r.toml").write_text('lang = "en"\n[[corpus]]\npath = "train.jsonl"\nweight = 2\n')
     run(train_model.command, "--recipe", tmp_path / "r.toml", *common, tmp_path / "b")
     assert read_model(tmp_path / "a").digest == read_model(tmp_path / "b").digest
