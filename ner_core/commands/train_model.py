@@ -82,6 +82,8 @@ def command(
         )
     if "kb" in chosen and "kb_feature" not in chosen and chosen["kb"] != "none":
         chosen["kb_feature"] = "flag" if chosen.get("preset") == "thesis" else "names"
+    if "base" in chosen and chosen.keys() & {"lexicon", "kb_feature"}:
+        raise UsageError("A model that carries on keeps the lexicon and the names of --base. Give no others.")
     store.check_replaceable(output, FORMAT)
     held_out = [document for path in dev or plan.dev for document in read_labelled(path, encoding=encoding)]
     corpora = [Corpus(read_labelled(source.path, encoding=encoding), **source.options) for source in sources]

@@ -28,7 +28,7 @@ def changes(before: Rows, after: Weights) -> Rows:
     rows = Rows(*after.used())
     rows.values[: len(before.keys)] -= before.values
     rows.history[: len(before.keys)] -= before.history
-    return rows.where(rows.values.any(axis=1))
+    return rows.where(np.count_nonzero(rows.values, axis=1) > 0)
 
 
 def mixed(parts: Sequence[Rows], sum_history: bool) -> Rows:

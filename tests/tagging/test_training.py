@@ -83,6 +83,18 @@ def test_a_type_that_a_corpus_lacks_is_not_taken_as_absent(scored):
     assert scored(apart).by_type["LOC"].recall > 0.9 > 0.5 > scored(merged).by_type["LOC"].recall
 
 
+@pytest.mark.parametrize("option", [{"distrust": ("ORG",)}, {"unlabel": r"(?<=of )\w"}])
+def test_labels_set_aside_do_not_outvote_the_right_ones(scored, option):
+    def renamed(span):
+        return replace(span, type="FIRM") if span.type == "ORG" else span
+
+    right = [replace(d, entities=tuple(map(renamed, d.entities))) for d in TRAIN + TEST]
+    wrong = TRAIN + right[:1]
+    for options, is_right in ((option, True), ({}, False)):
+        model = train([Corpus(right[: len(TRAIN)]), Corpus(wrong, 5, **options)], PLAIN)
+        assert (scored(model, right[len(TRAIN) :]).by_type["FIRM"].f1 > 0.8) == is_right
+
+
 @pytest.mark.parametrize(("weight", "is_learned"), [(0.1, False), (10, True)])
 def test_the_heavier_corpus_wins_a_disagreement(scored, weight, is_learned):
     swap = {"PER": "LOC", "LOC": "PER", "ORG": "ORG"}

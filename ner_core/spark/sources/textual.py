@@ -120,7 +120,7 @@ def with_types(scans: list[Scan], usual: list[T.DataType | None]) -> list[Scan]:
         for scan in scans
         if isinstance(scan.parse, Parser) and scan.parse.format == "json"
     ]
-    if not usual or len(parsed) < len(scans) or all(type == T.StringType() for type in usual):
+    if not usual or not parsed or len(parsed) < len(scans) or all(type == T.StringType() for type in usual):
         return scans
     # Any value can be kept as a string, so the whole input is read only if a column starts otherwise.
     frame, parser = parsed[0]
