@@ -29,7 +29,7 @@ PLAIN = {
     "ru": "Подробности обещают сообщить позднее, когда закончатся необходимые согласования. ",
 }
 PLAIN_REPEATS = 4
-KINDS = {b"pyspark.daemon": "Python worker", b"SparkSubmit": "JVM", b"tag_corpus": "Python driver"}
+KINDS = {b"pyspark.worker": "Python worker", b"SparkSubmit": "JVM", b"tag_corpus": "Python driver"}
 
 
 def write_corpus(folder: Path, size: int) -> int:

@@ -176,9 +176,9 @@ def test_a_lexicon_from_own_vectors_types_words_that_training_never_saw(scored, 
 
 
 def test_spark_learns_from_parquet_and_from_other_files(spark, scored, tmp_path, labelled_file):
-    drugs = documents(100, templates=DRUGS + TEMPLATES[-1:])
+    drugs = documents(100, templates=DRUGS + TEMPLATES)
     pq.write_table(pa.Table.from_pylist([as_record(d) for d in drugs]), tmp_path / "drugs.parquet")
-    options = ["--lang", "en", "--lexicon", "none", "--epochs", 3, "--partitions", 2]
+    options = ["--lang", "en", "--lexicon", "none", "--epochs", 5, "--partitions", 2]
     run(
         train_model.command,
         "--train",
