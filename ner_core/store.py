@@ -73,7 +73,7 @@ def read_arrays(path: str | Path, format: Format, *, verify: bool = True) -> Sto
         _check_format(path, Format(metadata[b"kind"].decode(), int(metadata[b"version"])), format)
         batch = reader.get_batch(0)
         batch.validate(full=True)
-        buffers = {name: np.frombuffer(batch[name][0].as_buffer(), np.uint8) for name in batch.schema.names}
+        buffers = {name: _content(batch[name]) for name in batch.schema.names}
         digest, header = metadata[b"digest"].decode(), json.loads(metadata[b"header"])
         if verify and digest != _digest(metadata[b"header"], buffers):
             raise damaged
@@ -114,6 +114,13 @@ def _check_format(path: str | Path, found: Format, wanted: Format) -> None:
 def _cell(data: np.ndarray) -> pa.Array:
     offsets = np.array([0, len(data)], np.int64)
     return pa.Array.from_buffers(pa.large_binary(), 1, [None, pa.py_buffer(offsets), pa.py_buffer(data)])
+
+
+def _content(cell: pa.Array) -> np.ndarray:
+    # Through the buffers, because taking the cell as a scalar would copy it out of the mapped file.
+    _, offsets, data = cell.buffers()
+    start, end = np.frombuffer(offsets, np.int64, 2)
+    return np.frombuffer(data or b"", np.uint8)[start:end]
 
 
 def _digest(header: bytes, buffers: Mapping[str, np.ndarray]) -> str:
