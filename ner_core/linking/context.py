@@ -8,6 +8,7 @@ from ner_core.compiled import hot_kernel, inline
 from ner_core.linking.knowledge_base import STATED, TITLE_WORDS, Tables
 from ner_core.linking.subjects import Names, Passage, shortlisted
 from ner_core.linking.topics import CLUES, NO_TOPIC, TopicWords, clue_of, topic_words
+from ner_core.memory import AHEAD, prefetch
 from ner_core.text.hashing import MISSING, find
 from ner_core.text.spelling import HAS_DIGIT
 
@@ -58,11 +59,13 @@ def gather_support(
     """
     doc = passage.doc[first]
     begin, end = passage.doc_tokens[doc], passage.doc_tokens[doc + 1]
-    topics, numbers = _mark_words(passage, begin, end, space)
     rows = support[subjects[first].row : subjects[stop - 1].row + subjects[stop - 1].rows]
     for at in range(first, stop):
         if subjects[at].rows:
             _list_candidates(tables, subjects, at, support)
+    for row in range(len(rows)):
+        prefetch(tables.pages, tables.entities[rows[row].entity].pages)
+    topics, numbers = _mark_words(passage, begin, end, space)
     _spread(tables, rows, space.weights, 1)
     for at in range(first, stop):
         if subjects[at].rows:
@@ -87,6 +90,7 @@ def _mark_words(passage: Passage, begin: int, end: int, space: Workspace) -> tup
     stamp = space.stamps[0] = space.stamps[0] + 1
     numbers = topics = 0
     for token in range(np.uint64(begin), np.uint64(end)):
+        prefetch(passage.stems, passage.runs.word[min(token + AHEAD, np.uint64(len(passage.runs.word) - 1))])
         stem = passage.stems[np.uint32(passage.runs.word[token])]
         clue = np.uint64(clue_of(stem))
         space.stamps[clue] = stamp
@@ -109,6 +113,7 @@ def _list_candidates(tables: Tables, subjects: np.ndarray, at: int, support: np.
         candidate = tables.candidates[index]
         share = candidate.probability if candidate.sources & STATED else 0.5 / subject.rows
         row.candidate, row.entity, row.weight = index, candidate.entity, int(share * FULL_WEIGHT + 0.25)
+        prefetch(tables.entities, candidate.entity + 1)
         bit += 1
 
 

@@ -22,6 +22,7 @@ from ner_core.linking.knowledge_base import (
     Tables,
 )
 from ner_core.linking.sounds import NO_SOUND, sound_key
+from ner_core.memory import prefetch
 from ner_core.text.hashing import MISSING, build_table, find, mix
 from ner_core.text.name_keys import EMPTY_NAME, IGNORED_IN_NAMES, extend_key
 from ner_core.text.spelling import HAS_DIGIT
@@ -99,6 +100,8 @@ def _listed_words() -> np.ndarray:
 def _find_subjects(
     tables: Tables, names: Names, passage: Passage, listed: np.ndarray, subjects: np.ndarray
 ) -> int:
+    for name in names.own:
+        prefetch(tables.candidates, tables.names[max(name, 0)].first)
     for mention in range(len(subjects)):
         head = passage.head[mention]
         subject = subjects[head]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from ner_core.memory import grown
 from ner_core.names.agreement import Beliefs, weigh
 from ner_core.names.kinds import PERSON, kinds_of
 from ner_core.names.morphology import MAX_ENDING, Morphology, read_morphology
@@ -13,7 +14,6 @@ from ner_core.names.readings import Readings
 from ner_core.names.respelling import respell
 from ner_core.names.writing import Respellings, Spans, Text, source_bytes, write_names
 from ner_core.text import Mentions, Tokenizer, Tokens
-from ner_core.text.words import grown
 
 
 class Analysis(NamedTuple):

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from ner_core.compiled import hot_kernel, inline
+from ner_core.memory import prefetch
 from ner_core.text import Mentions, Tokens
 from ner_core.text.buffers import string_array
 from ner_core.text.characters import REPLACEMENT, plain
@@ -16,6 +17,7 @@ from ner_core.text.words import Words
 
 _BLANK, _DOUBLE_QUOTE = b' "'
 _MAX_CHARACTER_BYTES = 4
+_MENTIONS_AHEAD = 6
 
 
 class Spans(NamedTuple):
@@ -76,6 +78,8 @@ def source_bytes(tokens: Tokens, spans: Spans) -> int:
 def _write(text: Text, spans: Spans, respelt: Respellings, data: np.ndarray, offsets: np.ndarray) -> None:
     size = slot = 0
     for mention in range(len(spans.first)):
+        prefetch(text.offsets, _first_word(text, spans, mention + 2 * _MENTIONS_AHEAD))
+        prefetch(text.chars, text.offsets[_first_word(text, spans, mention + _MENTIONS_AHEAD)])
         first, stop, in_quotes = spans.first[mention], spans.stop[mention], False
         for token in range(first, stop):
             if token > first and _is_spaced(text, token):
@@ -90,6 +94,11 @@ def _write(text: Text, spans: Spans, respelt: Respellings, data: np.ndarray, off
         if in_quotes and stop < spans.doc_stop[mention] and is_double_quote(text, stop):
             size = _put_word(data, size, text, stop)
         offsets[mention + 1] = size
+
+
+@inline
+def _first_word(text: Text, spans: Spans, mention: int) -> int:
+    return text.word[spans.first[min(mention, len(spans.first) - 1)]]
 
 
 @inline

@@ -24,9 +24,10 @@ from ner_core.spark.storage import PLAIN_LOCAL_FILES
 ENCODED = T.StructType([T.StructField("bytes", T.BinaryType())])
 ROW_GROUP_BYTES = 16 * 2**20  # in memory, where a worker has 600 MB for everything
 _SEPARATOR = b"1"
+_PIECE_BYTES = 2**18  # the JVM copies a piece several times, and small copies stay in the cache
 _SPARK_SCHEMA_KEY = "org.apache.spark.sql.parquet.row.metadata"
 _THREADS = 8
-_VARIED = ("doc_id", "text")
+_VARIED = ("doc_id", "text", "normal")
 
 
 def encode(batches: Iterable[pa.RecordBatch], schema: T.StructType) -> Iterator[pa.RecordBatch]:
@@ -80,7 +81,12 @@ def _writer(sink: io.BytesIO, schema: pa.Schema, in_spark: T.StructType) -> parq
     ]
     flat = [path for path, _ in leaves if path in schema.names and path != "text"]
     writer = parquet.ParquetWriter(
-        sink, schema, use_dictionary=repeating, write_statistics=flat, store_schema=False
+        sink,
+        schema,
+        use_dictionary=repeating,
+        write_statistics=flat,
+        store_schema=False,
+        write_batch_size=2**14,
     )
     writer.add_key_value_metadata({_SPARK_SCHEMA_KEY: in_spark.json()})
     return writer
@@ -112,11 +118,14 @@ def _row_groups(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
 
 def _drain(sink: io.BytesIO) -> Iterator[pa.RecordBatch]:
     """Take everything up to the last separator, which Spark puts back."""
-    piece, found, rest = sink.getvalue().rpartition(_SEPARATOR)
+    data, start = sink.getvalue(), 0
+    last = data.rfind(_SEPARATOR)
+    while start <= last:
+        stop = data.find(_SEPARATOR, min(start + _PIECE_BYTES, last))
+        bounds = pa.py_buffer(np.array([0, stop - start], np.int32))
+        cell = pa.Array.from_buffers(pa.binary(), 1, [None, bounds, pa.py_buffer(data)[start:stop]])
+        yield pa.RecordBatch.from_arrays([cell], ENCODED.names)
+        start = stop + 1
     sink.seek(0)
     sink.truncate()
-    sink.write(rest)
-    if found:
-        bounds = pa.py_buffer(np.array([0, len(piece)], np.int32))
-        cell = pa.Array.from_buffers(pa.binary(), 1, [None, bounds, pa.py_buffer(piece)])
-        yield pa.RecordBatch.from_arrays([cell], ENCODED.names)
+    sink.write(data[start:])

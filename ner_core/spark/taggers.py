@@ -1,6 +1,7 @@
 """A tagger described on the driver, and loaded once in each Python worker."""
 
 import functools
+import gc
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -54,4 +55,8 @@ def _load(tagger: ShippedTagger) -> "Tagger":
     lang, min_score, max_candidates, _ = tagger.options
     kb: Path | str = tagger.kb.path() if tagger.kb else "none"
     models = [model.path() for model in tagger.models]
-    return Tagger(models, kb=kb, lang=lang, min_score=min_score, max_candidates=max_candidates, verify=False)
+    loaded = Tagger(
+        models, kb=kb, lang=lang, min_score=min_score, max_candidates=max_candidates, verify=False
+    )
+    gc.freeze()  # Spark collects after every task, and would walk all of numba's objects each time
+    return loaded

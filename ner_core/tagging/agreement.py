@@ -3,6 +3,7 @@
 import numpy as np
 
 from ner_core.compiled import hot_kernel, step
+from ner_core.memory import prefetch
 from ner_core.text.hashing import Hash, empty_table, pair, slot_of
 from ner_core.text.name_keys import name_key
 from ner_core.text.tokens import Mentions, Tokens
@@ -43,6 +44,8 @@ def _agree(
     votes: np.ndarray,
 ) -> None:
     count, types = chances.shape
+    for token in mentions.first:
+        prefetch(stems, tokens.word[token])
     for m in range(count):
         first, stop = mentions.first[m], mentions.stop[m]
         key = name_key(stems, tokens.word, tokens.flags, first, stop)

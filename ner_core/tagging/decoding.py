@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ner_core.compiled import hot_kernel, step
+from ner_core.lanes import LANES, Lanes, load, splat, store
+from ner_core.memory import AHEAD, aligned_zeros, prefetch
 from ner_core.tagging.agreement import agreed_types
 from ner_core.tagging.brackets import balanced
 from ner_core.tagging.calibration import calibrated
 from ner_core.tagging.gate import REACH, THRESHOLD, WIDTH
 from ner_core.tagging.gazetteer import mark_names
-from ner_core.tagging.lanes import Lanes, load, prefetch, splat, store
 from ner_core.tagging.layout import AS_WRITTEN, PAD, WHERE_IT_TELLS, Layout, Units, with_room
 from ner_core.tagging.lookup import row_for
 from ner_core.tagging.machine import (
@@ -26,7 +27,7 @@ from ner_core.tagging.machine import (
     sum_paths,
     unused_columns,
 )
-from ner_core.tagging.model import LANES, Entries, Model
+from ner_core.tagging.model import Entries, Model
 from ner_core.tagging.token_features import MAX_KEYS, MAX_ROWS, THESIS, Context, describe_token, kit_for
 from ner_core.tagging.two_state import decisions_probability, greedy_path
 from ner_core.tagging.word_features import (
@@ -98,7 +99,7 @@ class Decoder:
         self.manifest = model.manifest
         self.types = tuple(model.manifest.types)
         self._tokenizer = tokenizer
-        self._weights, self._lexicon, self._names = _in_large_pages(model.weights), model.lexicon, model.names
+        self._weights, self._lexicon, self._names = _interleaved(model.weights), model.lexicon, model.names
         self._thesis = model.manifest.preset == "thesis"
         count = len(self.types)
         self._adjacent = np.array(model.adjacent, np.float32)
@@ -154,12 +155,15 @@ class Decoder:
         self._votes = np.zeros(0, np.int16)
 
 
-def _in_large_pages(entries: Entries) -> Entries:
-    """A copy. numpy asks for large pages, where scattered reads are much quicker than in a mapped file."""
-    copies = [np.array(array) for array in entries]
-    for copy in copies:
-        copy.flags.writeable = False
-    return Entries(*copies)
+def _interleaved(entries: Entries) -> Entries:
+    """A copy in which a row starts with a block that holds its key, so that a look-up reads one cache line.
+
+    numpy also asks for large pages, where scattered reads are much quicker than in a mapped file.
+    """
+    rows = aligned_zeros((len(entries.keys), LANES + entries.values.shape[1]), np.int8)
+    keys = rows.view(np.uint64)[:, 0]
+    keys[:], rows[:, LANES:] = entries.keys, entries.values
+    return Entries(np.array(entries.pilots), keys, rows)
 
 
 @hot_kernel
@@ -194,7 +198,6 @@ def _fetch_weights(weights: Entries, keys: np.ndarray, rows: np.ndarray, count: 
     """Find the row for each key, and start to fetch it: memory is slow, so it is asked well ahead."""
     for i in range(np.uint64(count)):
         row = rows[i] = row_for(weights, keys[i])
-        prefetch(weights.keys, row)
         prefetch(weights.values, row * np.uint64(weights.values.shape[1]))
 
 
@@ -202,7 +205,7 @@ def _fetch_weights(weights: Entries, keys: np.ndarray, rows: np.ndarray, count: 
 def _sum_weights(weights: Entries, keys: np.ndarray, rows: np.ndarray, count: int, block: int) -> Lanes:
     total, blocks = splat(0), np.uint64(weights.values.shape[1] // LANES)
     for i in range(np.uint64(count)):
-        lanes = load(weights.values, rows[i] * blocks + np.uint64(block))
+        lanes = load(weights.values, rows[i] * blocks + np.uint64(block + 1))
         total = total + lanes * splat(weights.keys[rows[i]] == keys[i])
     return total
 
@@ -212,6 +215,7 @@ def _pass_gate(votes: np.ndarray, units: np.ndarray, threshold: float, edges: np
     """Write the start and the stop of each run of tokens that pass, and return how many numbers that is."""
     count = 0
     for at in range(PAD, len(units) - PAD):
+        prefetch(votes, units[np.uint64(min(at + as_int(AHEAD), len(units) - 1))] * _VOTES)
         logit = 0
         for column in range(WIDTH):
             logit += votes[np.uint64(units[np.uint64(at + column - REACH)] * _VOTES + column)]
@@ -246,7 +250,14 @@ def _decode(
 
 @step
 def _fetch_words(scorer: _Scorer, layout: Layout, edges: np.ndarray, edge: int) -> None:
-    for at in range(edges[edge] - CENTRE, edges[edge + 1] + CENTRE):
+    start = edges[edge]
+    prefetch(layout.back, start)
+    prefetch(layout.on, start)
+    prefetch(layout.note, start)
+    prefetch(layout.mark, start)
+    prefetch(layout.token, start)
+    prefetch(layout.unit, edges[min(edge + 8, len(edges) - 1)])
+    for at in range(start - CENTRE, edges[edge + 1] + CENTRE):
         prefetch(scorer.traits, layout.unit[np.uint64(at)] * TRAITS)
 
 

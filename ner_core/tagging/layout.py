@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ner_core.compiled import hot_kernel, step
+from ner_core.memory import AHEAD, grown, prefetch
 from ner_core.tagging.gate import REACH
 from ner_core.tagging.lexicon import CAPITAL_LEVELS, USUALLY_LOWER, casing_of
 from ner_core.tagging.model import Entries
@@ -17,7 +18,7 @@ from ner_core.text.hashing import as_int
 from ner_core.text.spelling import HAS_LOWER, HAS_UPPER, QUOTE, WORDLIKE
 from ner_core.text.tokens import Tokenizer, Tokens
 from ner_core.text.word_lists import FUNCTION
-from ner_core.text.words import Words, grown
+from ner_core.text.words import Words
 
 PAD = REACH
 # How to treat letter case.
@@ -109,6 +110,9 @@ def _lay_out(
             )
             for token in range(np.uint64(first), np.uint64(stop)):
                 word, here = np.uint64(tokens.word[token]), np.uint64(position)
+                coming = tokens.word[min(token + AHEAD, np.uint64(len(tokens.word) - 1))]
+                prefetch(unit_of, coming)
+                prefetch(words.stem, coming)
                 variant = np.uint64(caseless)
                 if tokens.flags[token] & WORDLIKE == 0:
                     variant |= np.uint64(_side(tokens, words, as_int(token), stop))

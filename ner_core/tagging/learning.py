@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ner_core.compiled import hot_kernel, step
+from ner_core.lanes import EXP_LIMIT, LANES, higher, largest, load, splat, store
 from ner_core.tagging.examples import UNKNOWN, Examples
 from ner_core.tagging.gate import LEARNING_THRESHOLD, REACH, WIDTH, gate_score
-from ner_core.tagging.lanes import EXP_LIMIT, higher, largest, load, splat, store
 from ner_core.tagging.machine import (
     IMPOSSIBLE,
     OUTSIDE,
@@ -22,7 +22,6 @@ from ner_core.tagging.machine import (
     empty_trellis,
     unused_columns,
 )
-from ner_core.tagging.model import LANES
 from ner_core.tagging.settings import Settings
 from ner_core.tagging.token_features import MAX_KEYS, MAX_ROWS, THESIS, Context, context_buffers, kit_for
 from ner_core.tagging.two_state import sigmoid

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from ner_core.errors import DataError
+from ner_core.memory import grown
 from ner_core.tagging import lexicon as lex
 from ner_core.tagging.lookup import make_entries
 from ner_core.tagging.model import Entries
@@ -16,7 +17,6 @@ from ner_core.text.buffers import strings_array
 from ner_core.text.passages import chunks, screen
 from ner_core.text.spelling import CYRILLIC, HAS_DIGIT, HAS_LOWER, HAS_UPPER, OPAQUE
 from ner_core.text.tokens import Tokenizer
-from ner_core.text.words import grown
 
 MAX_WORDS = 290_000
 CLUSTERS = (64, 256, 1024, 4096)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ner_core.memory import grown
 from ner_core.tagging.weights import Weights
-from ner_core.text.words import grown
 
 
 class Rows(NamedTuple):

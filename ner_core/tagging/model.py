@@ -10,7 +10,6 @@ from ner_core.store import BUNDLED, Format, read_arrays, write_arrays
 
 FORMAT = Format("model", 1)
 LEXICON_FORMAT = Format("lexicon", 1)
-LANES = 16  # a row of weights is a whole number of blocks this wide
 
 
 class Entries(NamedTuple):

@@ -8,6 +8,7 @@ import numpy as np
 
 from ner_core.corpora import UNTYPED, LabelledDocument, Span
 from ner_core.corpora.scoring import Scores, score
+from ner_core.memory import grown
 from ner_core.tagging.calibration import fit_calibration
 from ner_core.tagging.decoding import Decoder
 from ner_core.tagging.examples import make_examples
@@ -18,7 +19,6 @@ from ner_core.tagging.plan import Census, Plan, make_plan
 from ner_core.tagging.settings import Corpus, Settings
 from ner_core.tagging.weights import Weights, quantised
 from ner_core.text.tokens import Tokenizer
-from ner_core.text.words import grown
 
 # Without dev documents, some training ones wait until the last epochs, so that scores can be calibrated.
 _ASIDE_EVERY, _MOST_ASIDE, _FEWEST_FOR_ASIDE = 10, 400, 20

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ner_core.memory import grown
 from ner_core.tagging.lookup import make_entries
 from ner_core.tagging.model import Entries
 from ner_core.text.hashing import build_table
-from ner_core.text.words import grown
 
 _LARGEST_STORED = 127
 _SPARE_ROWS = 1 << 18

@@ -45,10 +45,14 @@ def hash_run(values: np.ndarray, start: int, stop: int) -> Hash:
 
 
 @inline
+def first_slot(table: np.ndarray, key: Hash) -> Hash:
+    return (key >> _ONE) & np.uint64(len(table) - 1)
+
+
+@inline
 def slot_of(table: np.ndarray, key: Hash) -> Hash:
     """Where the key is, or the free slot where it belongs. The table must have a free slot."""
-    mask = np.uint64(len(table) - 1)
-    slot = (key >> _ONE) & mask
+    slot, mask = first_slot(table, key), np.uint64(len(table) - 1)
     while table[slot, 0] != key and table[slot, 0] != 0:
         slot = (slot + _ONE) & mask
     return slot

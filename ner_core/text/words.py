@@ -5,11 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ner_core.compiled import hot_kernel
+from ner_core.memory import AHEAD, grown, prefetch
 from ner_core.text.cutting import Cuts
-from ner_core.text.hashing import as_int, build_table, slot_of
+from ner_core.text.hashing import as_int, build_table, first_slot, slot_of
 from ner_core.text.spelling import MAX_SPELLING, flags_of, key_of, spell, stem_of
 
 _CHARS_PER_WORD = 10
+_HALF = np.uint64(32)
 
 
 class Words(NamedTuple):
@@ -17,6 +19,7 @@ class Words(NamedTuple):
 
     The spelling is clean: no invisible characters or stress marks, and one script. `key` hashes it
     without accents and with ё as е, `lower` also without case, and `stem` also without a Russian ending.
+    `table` gives each `raw` hash its id, with its flags in the upper half.
     """
 
     table: np.ndarray
@@ -41,19 +44,10 @@ def with_more_room(words: Words, size: int) -> Words:
     """The same words, with twice the room for whichever ran out: words or their characters."""
     if size < len(words.raw):
         return words._replace(chars=grown(words.chars, 2 * len(words.chars)))
-    table = build_table(words.raw, room=2 * size)
+    table = build_table(words.raw, np.arange(size) | words.flags.astype(np.int64) << 32, room=2 * size)
     return Words(
         table, words.chars, grown(words.offsets, 2 * size + 1), *(grown(a, 2 * size) for a in words[3:])
     )
-
-
-def grown(array: np.ndarray, length: int) -> np.ndarray:
-    """The array, followed by zeros up to `length` rows if it has fewer."""
-    if len(array) >= length:
-        return array
-    larger = np.zeros((length, *array.shape[1:]), array.dtype)
-    larger[: len(array)] = array
-    return larger
 
 
 @hot_kernel
@@ -69,7 +63,8 @@ def intern(
 ) -> tuple[int, int]:
     """Give tokens from `done` on word ids and flags until room runs out. Returns the new size and `done`."""
     for token in range(np.uint64(done), np.uint64(len(ids))):
-        raw = cuts.raw[token]
+        raw, coming = cuts.raw[token], cuts.raw[min(token + AHEAD, np.uint64(len(ids) - 1))]
+        prefetch(words.table, first_slot(words.table, coming) * np.uint64(2))
         slot = slot_of(words.table, raw)
         if words.table[slot, 0] == 0:
             first = words.offsets[size]
@@ -82,8 +77,7 @@ def intern(
             words.lower[size] = key_of(words.chars, first, stop, True)
             words.stem[size] = stem_of(words.chars, first, stop)
             words.raw[size] = words.table[slot, 0] = raw
-            words.table[slot, 1] = size
+            words.table[slot, 1] = size | as_int(words.flags[size]) << 32
             size += 1
-        word = words.table[slot, 1]
-        ids[token], flags[token] = word, words.flags[word]
+        ids[token], flags[token] = words.table[slot, 1], words.table[slot, 1] >> _HALF
     return size, len(ids)

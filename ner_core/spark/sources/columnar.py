@@ -99,7 +99,7 @@ def _scan(
         spark,
         task_bytes=stored // count_tasks(size, cores) + FILE_COST,
         file_cost=FILE_COST,
-        batch_rows=min(4096, 4 * BATCH_BYTES // (longest_rows + 1) + 1),
+        batch_rows=min(4096, BATCH_BYTES // 8 // (longest_rows + 1) + 1),
     )
     fields = footers[0].fields
     names = [name for name, _ in fields]

@@ -18,6 +18,7 @@ Transform = Callable[[Iterable[pa.RecordBatch]], Iterator[pa.RecordBatch]]
 MB = 2**20
 SMALLEST_TASK, LARGEST_TASK = 4 * MB, 256 * MB  # in bytes of text; a task writes one file
 TASKS_A_CORE = 3  # so that the last task to end leaves the other cores idle only briefly
+SMALLEST_WAVE = 64 * MB  # of each task; below it, starting more tasks costs more than that saves
 FILE_COST = 16 * 1024  # opening a file takes as long as tagging this much text
 USUAL_COMPRESSION = 3
 _GLOB_MARK = re.compile(r"[][{}*?\\]")
@@ -47,7 +48,7 @@ def count_cores(spark: SparkSession) -> int:
 def count_tasks(size: int, cores: int) -> int:
     if size <= SMALLEST_TASK * cores:
         return max(1, min(cores, round(2 * size / SMALLEST_TASK)))
-    waves = max(math.ceil(size / cores / LARGEST_TASK), min(TASKS_A_CORE, size // cores // SMALLEST_TASK))
+    waves = max(math.ceil(size / cores / LARGEST_TASK), min(TASKS_A_CORE, size // cores // SMALLEST_WAVE))
     return cores * waves
 
 

@@ -7,18 +7,16 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-import numba
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.cpython.unsafe import numbers
 from numba.extending import models, overload, register_model
 
 from ner_core.compiled import step
-from ner_core.tagging.model import LANES
+from ner_core.memory import intrinsic
 
+LANES = 16
 Lanes = Any
-# Type checkers would take the typing context, an intrinsic's first parameter, for an argument.
-intrinsic: Any = numba.extending.intrinsic
 trailing_zeros: Any = numbers.trailing_zeros
 
 _FLOAT, _INDEX = ir.FloatType(), ir.IntType(32)
@@ -73,22 +71,6 @@ def store(_: Any, array: Any, block: Any, lanes: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(array, block, lanes), generate
-
-
-@intrinsic
-def prefetch(_: Any, array: Any, index: Any) -> Any:
-    """Start to fetch an element, counted as if the array were flat. Any index is safe."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        offset = context.cast(builder, arguments[1], index, types.intp)
-        address = builder.bitcast(builder.gep(data, [offset]), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INDEX, _INDEX, _INDEX])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, _INDEX(0), _INDEX(3), _INDEX(1)])
-        return context.get_dummy_value()
-
-    return types.none(array, index), generate
 
 
 @intrinsic
