@@ -79,7 +79,7 @@ def _changes(now: Summary, before: Summary) -> Iterator[str]:
     if _moved(now.documents, 1, before.documents, 1, VOLUME_FACTOR):
         yield f"The number of documents went from {before.documents:,} to {now.documents:,}."
     tagged, tagged_before = now.statuses.get(OK, 0), before.statuses.get(OK, 0)
-    if _moved(now.tokens, tagged, before.tokens, tagged_before, VOLUME_FACTOR):
+    if _length_moved(now.tokens, tagged, before.tokens, tagged_before):
         lengths = f"{before.tokens / tagged_before:,.0f} to {now.tokens / tagged:,.0f}"
         yield f"The average document went from {lengths} tokens."
     if _moved(now.mentions, now.tokens, before.mentions, before.tokens, RATE_FACTOR):
@@ -102,7 +102,19 @@ def _moved(count: int, base: int, count_before: int, base_before: int, factor: f
     if not base or not base_before:
         return False
     rate, rate_before = count / base, count_before / base_before
-    error = sqrt(count / base**2 + count_before / base_before**2)
+    return _differ(rate, rate_before, factor, sqrt(rate / base + rate_before / base_before))
+
+
+def _length_moved(tokens: int, documents: int, tokens_before: int, documents_before: int) -> bool:
+    """Tokens come a document at a time, and lengths spread about as widely as their mean."""
+    if not documents or not documents_before:
+        return False
+    mean, mean_before = tokens / documents, tokens_before / documents_before
+    error = sqrt(mean**2 / documents + mean_before**2 / documents_before)
+    return _differ(mean, mean_before, VOLUME_FACTOR, error)
+
+
+def _differ(rate: float, rate_before: float, factor: float, error: float) -> bool:
     large = max(rate, rate_before) > factor * min(rate, rate_before)
     return large and abs(rate - rate_before) > STANDARD_ERRORS * error
 

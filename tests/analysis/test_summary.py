@@ -120,6 +120,11 @@ def test_ordinary_noise_raises_no_warning():
     assert not list(find_warnings(summarise(batch(random_rows(4, 1))), summarise(batch(random_rows(10, 2)))))
 
 
+def test_one_long_document_in_a_small_feed_raises_no_warning():
+    before = Summary(documents=10, tokens=3000, mentions=200, statuses={"ok": 10})
+    assert not list(find_warnings(replace(before, tokens=9000, mentions=600), before))
+
+
 def test_counting_leaves_pandas_unimported(tmp_path):
     rows = batch([*random_rows(20), row("x", status="too_long", error="Long")])
     with pa.ipc.new_stream(tmp_path / "rows", rows.schema) as writer:
