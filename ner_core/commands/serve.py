@@ -2,6 +2,7 @@ from contextlib import suppress
 
 import click
 
+from ner_core.commands._options import kb_option
 from ner_core.schema import LANGUAGES
 
 
@@ -13,9 +14,7 @@ from ner_core.schema import LANGUAGES
     metavar="FILE",
     help='A model to offer on the page; repeat for more. "bundled", the default, is the two built-in ones.',
 )
-@click.option(
-    "--kb", default="bundled", show_default=True, metavar="FILE", help='A knowledge base, or "none".'
-)
+@kb_option
 @click.option(
     "--lang",
     type=click.Choice(["auto", *LANGUAGES]),

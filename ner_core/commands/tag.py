@@ -5,6 +5,7 @@ import sys
 
 import click
 
+from ner_core.commands._options import kb_option, min_score_option
 from ner_core.document import TaggedText, type_colour
 from ner_core.errors import DataError, UsageError
 from ner_core.schema import EMPTY, LANGUAGES, MAX_DOCUMENT_BYTES, OK
@@ -31,9 +32,9 @@ CONTROL_CHARACTERS = {
     help="Highlighted text and a list of names, one JSON object, or a token and its tag on each line.",
 )
 @click.option("--model", "models", multiple=True, metavar="FILE", help="Replaces the bundled models.")
-@click.option("--kb", default="bundled", show_default=True, metavar="FILE", help='Knowledge base, or "none".')
+@kb_option
 @click.option("--lang", type=click.Choice(["auto", *LANGUAGES]), default="auto", show_default=True)
-@click.option("--min-score", type=click.FloatRange(0, 1), default=0.0, help="Drop names scored below this.")
+@min_score_option
 def command(
     words: tuple[str, ...], form: str, models: tuple[str, ...], kb: str, lang: str, min_score: float
 ) -> None:

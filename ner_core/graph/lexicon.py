@@ -32,7 +32,7 @@ def write_lexicon(path: Path, lexicon: Lexicon) -> None:
     store.write_arrays(path, FORMAT, {"tokens": lexicon.tokens}, arrays)
 
 
-def read_lexicon(path: Path, *, verify: bool = True) -> Lexicon:
-    manifest, arrays, _ = store.read_arrays(path, FORMAT, verify=verify)
+def read_lexicon(path: Path) -> Lexicon:
+    manifest, arrays, _ = store.read_arrays(path, FORMAT)
     words = pa.ipc.open_stream(pa.py_buffer(arrays["words"])).read_all()
     return Lexicon(words, manifest["tokens"], arrays["rejected"])
