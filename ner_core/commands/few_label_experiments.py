@@ -46,18 +46,16 @@ def command(
         )
     documents = [document for path in labelled for document in read_labelled(path, encoding=encoding)]
     texts = _read_texts(unlabelled, encoding) if unlabelled else []
-    results = []
-    for row in run_experiments(documents, texts, Grid(draws, spans=spans, seeds_by=seeds_by)):
-        results.append(row)
+    results = run_experiments(documents, texts, Grid(draws, spans=spans, seeds_by=seeds_by))
+    for number, row in enumerate(results):
+        if output:  # row by row, so that a run cut short keeps what it measured
+            cells = row._replace(type=_as_text(row.type))
+            with output.open("a" if number else "x", encoding="utf-8", newline="") as file:
+                csv.writer(file).writerows([cells] if number else [Result._fields, cells])
         if row.type == MACRO:
             point = f"{row.spans} spans, {row.share:3.0%} by {row.seeds_by}, {row.tokens:,} tokens"
             method = f"{row.method}, K = {row.clusters}" if row.clusters else row.method
             click.echo(f"{row.experiment:10}{point}: macro F1 {row.f1:.3f} ± {row.f1_sd:.3f}  {method}")
-    if output:
-        with output.open("x", encoding="utf-8", newline="") as file:
-            csv.writer(file).writerows(
-                [Result._fields, *(row._replace(type=_as_text(row.type)) for row in results)]
-            )
 
 
 def _read_texts(path: str, encoding: str) -> list[str]:

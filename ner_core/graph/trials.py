@@ -124,8 +124,14 @@ class Trials:
         ]
 
     def _seed_mentions(self, draw: Draw) -> np.ndarray:
+        """The share, and as many more as it takes to have two types."""
         order = np.random.default_rng(draw.number).permutation(len(self._places))
-        return order[: round(draw.share * len(order))]
+        types: set[str | None] = set()
+        enough = 0
+        while enough < len(order) and len(types - {None}) < 2:
+            types.add(self.gold.get(self._places[order[enough]]))
+            enough += 1
+        return order[: max(round(draw.share * len(order)), enough)]
 
     def _label(self, draw: Draw, settings: Settings) -> Labelled:
         types = self._seeds.types

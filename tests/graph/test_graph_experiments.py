@@ -11,6 +11,7 @@ from planted_corpus import planted_documents
 
 from ner_core.cli import group
 from ner_core.corpora import read_labelled
+from ner_core.graph.experiments import Result
 from ner_core.graph.settings import PRESETS
 from ner_core.graph.trials import Draw, Trials, macro_f1
 
@@ -40,6 +41,25 @@ def test_the_command_measures_every_experiment(spark, tmp_path):
     assert len(values("text", "tokens")) == 4
     best = {row["method"]: float(row["f1"]) for row in rows if row["share"] == "0.4"}
     assert best["full"] > best["name lookup"] > best["shuffled labels"]
+
+
+def test_an_interrupted_run_keeps_the_rows_that_it_measured(tmp_path, monkeypatch):
+    def interrupted(*_):
+        yield Result("seeds", "full", 0, "gold", "document", 0.2, 100, "PER", 1, 1, 1, 0)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("ner_core.graph.experiments.run_experiments", interrupted)
+    (tmp_path / "a.jsonl").write_text(json.dumps({"text": "Тверь", "entities": []}))
+    arguments = [f"--labelled={tmp_path / 'a.jsonl'}", f"--output={tmp_path / 'out.csv'}"]
+    assert CliRunner().invoke(group, ["few_label_experiments", *arguments]).exit_code
+    assert [row["type"] for row in csv.DictReader((tmp_path / "out.csv").read_text().splitlines())] == ["PER"]
+
+
+def test_a_small_draw_of_mentions_has_two_types():
+    trials = Trials(planted_documents(7), "gold")
+    for number in range(5):
+        typed = trials.solve(Draw(0.05, number, by="mention"), PRESETS["full"])
+        assert len(typed["type"].unique()) == 2
 
 
 @pytest.fixture(scope="module")
