@@ -9,6 +9,7 @@ BLOCK_SIZE = 2000  # a name with more mentions is cut into parts of about this s
 MAX_TYPES = 100
 MAX_SEED_CHARACTERS = 30_000_000
 MAX_CLUSTERS = 500
+MAX_CLUSTER_CELLS = 20_000_000  # K × phrases, or K × the words near them; CLUS holds about ten such arrays
 MAX_SCORES = 40_000_000  # mentions × types in one solve
 MAX_CONTEXTS = 5_000_000  # pairs of a phrase and a word near it, for CLUS
 UNLABELLED = -1

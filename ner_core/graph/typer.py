@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 
 from ner_core.corpora.scoring import Counts
-from ner_core.errors import DataError
+from ner_core.errors import DataError, UsageError
 from ner_core.graph.arrays import expand, owners, positions
 from ner_core.graph.matrices import Columns, build_matrices, incidence_matrix, phrase_views
 from ner_core.graph.mentions import document_keys, find_mentions, locate, untyped
 from ner_core.graph.passage import Passage
 from ner_core.graph.seeds import KnownNames, Seeds
-from ner_core.graph.settings import UNLABELLED, Settings
+from ner_core.graph.settings import MAX_CLUSTER_CELLS, UNLABELLED, Settings
 from ner_core.graph.solver import solve
 from ner_core.graph.tables import NODES, TYPED
 from ner_core.tagging.labelled import Spans
@@ -137,9 +137,18 @@ def fit(
     _require_two_classes(labels, seeds)
     graph = build_matrices(mentions, edges, full=settings.full)
     views = phrase_views(graph.columns.phrases, contexts()) if settings.clusters else ()
+    _require_room(settings.clusters, max((max(view.shape) for view in views), default=0))
     solution = solve(graph, labels, max(len(seeds.types), labels.max() + 1), settings, views)
     typer = Typer(seeds.types, graph.columns, solution.weights, known, settings.full)
     return Fitted(typer, in_text_order(typer.decide(labelled, solution.scores)), solution.objective)
+
+
+def _require_room(clusters: int, rows: int) -> None:
+    if clusters * rows > MAX_CLUSTER_CELLS:
+        raise UsageError(
+            f"{clusters} clusters of {rows:,} phrases or nearby words would take too much memory. "
+            f"Give --clusters {MAX_CLUSTER_CELLS // rows} or fewer, or a lower --max-mentions."
+        )
 
 
 def _require_two_classes(labels: np.ndarray, seeds: Seeds) -> None:

@@ -8,6 +8,7 @@ import pytest
 from planted_corpus import planted_documents
 from scipy import sparse
 
+from ner_core.errors import UsageError
 from ner_core.graph.clustering import Clustering
 from ner_core.graph.matrices import build_matrices, phrase_views
 from ner_core.graph.seeds import KnownNames, Seeds
@@ -169,6 +170,14 @@ def test_the_order_of_rows_changes_nothing(preset):
         ).typed
 
     assert typed(np.arange).equals(typed(np.random.default_rng(1).permutation))
+
+
+def test_more_clusters_than_fit_in_memory_are_refused(monkeypatch):
+    monkeypatch.setattr("ner_core.graph.typer.MAX_CLUSTER_CELLS", 20)
+    mentions, edges, labels, contexts = random_problem(0)
+    seeds = Seeds("seeds", ("a", "b", "c"))
+    with pytest.raises(UsageError, match="--clusters 2 or fewer"):
+        fit(Labelled(mentions, labels), edges, seeds, PRESETS["slides"], KnownNames(), lambda: contexts)
 
 
 @pytest.fixture(scope="module")
