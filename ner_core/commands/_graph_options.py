@@ -1,5 +1,6 @@
 """What build_graph and type_mentions share: the options that say where mentions come from."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import click
@@ -14,14 +15,13 @@ if TYPE_CHECKING:
     from ner_core.resources import Resources
 
 
-def span_options(command: Command) -> Command:
-    """Add --spans, --model and --dictionary."""
+def span_options(default: str) -> Callable[[Command], Command]:
+    """Add --spans, --model and --dictionary. `default` tells what the job does without --spans."""
     options = [
         click.option(
             "--spans",
             type=click.Choice(SPAN_SOURCES, case_sensitive=False),
-            help="What finds the names; gold takes the input's column of entities.  "
-            "[default: tagger, unless the dictionary does better on labelled seeds]",
+            help=f"What finds the names; gold takes the input's column of entities.  [default: {default}]",
         ),
         click.option(
             "--model", metavar="FILE", help="The tagger's Russian model.  [default: the bundled one]"
@@ -30,9 +30,13 @@ def span_options(command: Command) -> Command:
             "--dictionary", metavar="DIR", help="The output of build_dictionary.  [default: build it]"
         ),
     ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+
+    def with_options(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return with_options
 
 
 def russian_resources(spark: "SparkSession", model: str | None, kb: str) -> "Resources":

@@ -13,7 +13,7 @@ from ner_core.source import Source
 @click.option(
     "--output", metavar="DIR", required=True, help="Gets the tables mentions, neighbours and name_phrases."
 )
-@span_options
+@span_options(default="tagger")
 @spark_options
 def command(
     source: Source,

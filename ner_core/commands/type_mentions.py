@@ -33,7 +33,7 @@ Example:
 @click.option("--seeds", metavar="PATH", required=True, help="Labelled documents, or a name,type list.")
 @click.option("--seeds-encoding", metavar="NAME", default="utf-8", show_default=True)
 @output_option
-@span_options
+@span_options(default="tagger, unless the dictionary does better on labelled seeds")
 @click.option("--graph", metavar="DIR", help="The output of build_graph for this input.  [default: build it]")
 @click.option(
     "--preset",
@@ -85,6 +85,8 @@ def command(
     (date, source), *more = plan_nights(source, date).items()
     if more:
         raise UsageError("type_mentions solves one corpus at a time. Give --date one day, not a range.")
+    if dictionary and graph:
+        raise UsageError("A graph holds the dictionary that it was built with. Leave --dictionary out.")
 
     from ner_core.graph.seeds import read_seeds
     from ner_core.spark import corpus, session

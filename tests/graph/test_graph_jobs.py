@@ -236,7 +236,13 @@ def test_a_graph_of_other_texts_or_spans_is_refused(built, tmp_path):
         run("type_mentions", graph=folder / "graph", spans="gold", **options)
     with pytest.raises(UsageError, match="not an output of build_graph"):
         run("type_mentions", graph=folder / "dictionary", **options)
+    with pytest.raises(UsageError, match="Leave --dictionary out"):
+        run("type_mentions", graph=folder / "graph", dictionary=folder / "dictionary", **options)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_the_help_of_build_graph_speaks_of_no_seeds():
+    assert "seeds" not in CliRunner().invoke(group, ["build_graph", "--help"]).output
 
 
 def test_a_corpus_with_no_russian_is_refused(tmp_path):
