@@ -73,7 +73,7 @@ def share_found(documents, output, rename=str):
 @pytest.fixture(scope="module")
 def built(spark, tmp_path_factory):
     """The three jobs in turn, on the news with a copy of one text, a seed document and some odd rows."""
-    folder = tmp_path_factory.mktemp("built")
+    folder = tmp_path_factory.mktemp("built") / "not [a] {glob}"
     news, seed = records(read_labelled(NEWS)), records(read_labelled(SEEDS))[0]
     rows = [*news, news[0] | {"id": "copy"}, seed | {"id": "seed"}, *ODD_ROWS]
     corpus = write_jsonl(folder / "corpus.jsonl", rows)

@@ -23,6 +23,7 @@ from ner_core.spark import storage
 from ner_core.spark.parquet import ENCODED, encode, save, save_empty
 from ner_core.spark.publishing import RECORD, Record, scratch
 from ner_core.spark.sources import Documents
+from ner_core.spark.sources.scans import load
 
 LEXICON = "_lexicon"
 MAX_COLLECTED_BYTES = 300_000_000
@@ -80,9 +81,8 @@ class Folder:
 
     def write(self, name: str, table: DataFrame) -> DataFrame:
         """Returns the table as stored, so that whatever follows does not compute it again."""
-        path = (self.place / name).uri
-        table.write.options(**storage.PLAIN_LOCAL_FILES).parquet(path)
-        return self.spark.read.schema(table.schema).parquet(path)
+        table.write.options(**storage.PLAIN_LOCAL_FILES).parquet((self.place / name).uri)
+        return load(self.spark.read.schema(table.schema), [self.place / name], "parquet")
 
     def write_batches(self, name: str, rows: DataFrame, step: Step, schema: pa.Schema) -> DataFrame:
         """Like `write` of `each_batch`, but Arrow encodes the files: Spark is slow to encode lists."""
@@ -93,7 +93,7 @@ class Folder:
         return self.read(name, schema)
 
     def read(self, name: str, schema: pa.Schema) -> DataFrame:
-        return self.spark.read.schema(from_arrow_schema(schema)).parquet((self.place / name).uri)
+        return load(self.spark.read.schema(from_arrow_schema(schema)), [self.place / name], "parquet")
 
     def collect(self, name: str, schema: pa.Schema) -> pa.Table:
         """These columns of a table of bounded size. Arrow reads the files, which spares the driver's JVM."""
@@ -146,6 +146,6 @@ def most_frequent(folder: Folder, name: str, schema: pa.Schema, limit: int, work
     """Collect the table, or its `limit` rows with the highest `count`. The columns of `schema` break ties."""
     if folder.count(name) <= limit:
         return folder.collect(name, schema)
-    table = folder.spark.read.parquet((folder.place / name).uri)
+    table = load(folder.spark.read, [folder.place / name], "parquet")
     work.write(f"frequent-{name}", table.orderBy(F.desc("count"), *schema.names).limit(limit))
     return work.collect(f"frequent-{name}", schema)
