@@ -173,9 +173,8 @@ def test_shuffling_and_repartitioning_change_nothing(built, spark, tmp_path):
 
 
 def test_a_list_with_its_own_types_seeds_the_taggers_spans(built, tmp_path):
-    said = run(
-        "type_mentions", input=NEWS, output=tmp_path / "out", seeds=NAMES, dictionary=built[0] / "dictionary"
-    )
+    run("build_graph", input=NEWS, output=tmp_path / "graph", dictionary=built[0] / "dictionary")
+    said = run("type_mentions", input=NEWS, output=tmp_path / "out", seeds=NAMES, graph=tmp_path / "graph")
     assert "company" in said
     usual = {"person": "PER", "place": "LOC", "company": "ORG"}
     assert share_found(read_labelled(NEWS), tmp_path / "out", usual.get) > 0.7

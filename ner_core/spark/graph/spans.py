@@ -15,7 +15,7 @@ from ner_core.graph.mentions import untyped
 from ner_core.graph.passage import Passage
 from ner_core.graph.seeds import Seeds
 from ner_core.graph.typer import span_counts
-from ner_core.resources import Resources
+from ner_core.resources import Resources, resolve
 from ner_core.source import Source
 from ner_core.spark.taggers import ShippedTagger, TaggerOptions, ship_tagger
 from ner_core.tagging.labelled import Spans
@@ -65,7 +65,8 @@ def span_finder(spark: SparkSession, kind: str, resources: Resources) -> SpanFin
     """`resources` has the model for the kind "tagger"."""
     if kind != "tagger":
         return SpanFinder(kind)
-    return SpanFinder(kind, ship_tagger(spark, resources, TaggerOptions(lang="ru", max_candidates=0)))
+    model_alone = resolve(resources.models, "none", verify=False)  # links change no span
+    return SpanFinder(kind, ship_tagger(spark, model_alone, TaggerOptions(lang="ru", max_candidates=0)))
 
 
 def _tagged_spans(entities: pa.ListArray) -> Spans:
