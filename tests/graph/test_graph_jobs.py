@@ -25,7 +25,7 @@ from ner_core.graph.seeds import document_seeds, read_seeds
 from ner_core.graph.settings import BLOCK_SIZE
 from ner_core.resources import resolve
 from ner_core.spark.graph.building import in_blocks
-from ner_core.spark.graph.spans import best_finder
+from ner_core.spark.graph.spans import SpanFinder, best_finder
 from ner_core.tagging.model import bundled_model
 
 EXAMPLES = Path(__file__).parents[2] / "examples/few-labels"
@@ -215,6 +215,21 @@ def test_the_default_spans_are_those_that_find_the_seeds_best(spark):
     films = [LabelledDocument("", text, (Span(19, text.index("»"), text[19]),)) for text in texts]
     assert best_finder(spark, document_seeds(films, "films"), resources).kind == "dictionary"
     assert best_finder(spark, read_seeds(NAMES), resources).kind == "tagger"
+
+
+@pytest.mark.parametrize(
+    "entity",
+    [
+        [2, 7],
+        {"start": 2, "end": 7},
+        {"Start": 2, "End": 7, "Type": None},
+        {"start": 2, "end": 7, "label": 3},
+    ],
+)
+def test_gold_spans_need_no_type(entity):
+    batch = pa.record_batch({"doc_id": ["a"], "text": ["В Твери"], "gold": [json.dumps([entity])]})
+    spans = SpanFinder("gold").find(batch)
+    assert (spans.start.tolist(), spans.end.tolist()) == ([2], [7])
 
 
 def test_a_frequent_name_is_cut_into_blocks(spark):

@@ -9,6 +9,7 @@ import pyarrow as pa
 from pyspark.sql import SparkSession
 
 from ner_core.corpora import LabelledDocument
+from ner_core.corpora.document import UNTYPED
 from ner_core.corpora.records import spans_from_entities
 from ner_core.graph.in_memory import build_lexicon
 from ner_core.graph.mentions import untyped
@@ -82,5 +83,13 @@ def _gold_document(doc_id: str, text: str | bytes | None, entities: Any) -> Labe
         with suppress(ValueError):
             entities = json.loads(entities)
     text = text.decode(errors="replace") if isinstance(text, bytes) else text or ""
+    entities = list(map(_of_no_type, entities)) if isinstance(entities, list) else entities
     spans = spans_from_entities(entities, text, f"The input's document {doc_id!r}") if text else ()
     return LabelledDocument(doc_id, text, spans)
+
+
+def _of_no_type(entity: Any) -> Any:
+    """The reader of labelled data asks for a type, and gold spans need none."""
+    if isinstance(entity, dict):
+        return {key: value for key, value in entity.items() if key.lower() != "type"} | {"type": UNTYPED}
+    return [*entity[:2], UNTYPED] if isinstance(entity, list) and len(entity) > 1 else entity
