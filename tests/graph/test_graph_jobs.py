@@ -24,8 +24,9 @@ from ner_core.graph.passage import Passage
 from ner_core.graph.seeds import document_seeds, read_seeds
 from ner_core.graph.settings import BLOCK_SIZE
 from ner_core.resources import resolve
-from ner_core.spark.graph.building import in_blocks
+from ner_core.spark.graph.building import _fingerprint, in_blocks
 from ner_core.spark.graph.spans import SpanFinder, best_finder
+from ner_core.spark.sources import Source, read_documents
 from ner_core.tagging.model import bundled_model
 
 EXAMPLES = Path(__file__).parents[2] / "examples/few-labels"
@@ -253,6 +254,32 @@ def test_a_graph_of_other_texts_or_spans_is_refused(built, tmp_path):
     with pytest.raises(UsageError, match="Leave --dictionary out"):
         run("type_mentions", graph=folder / "graph", dictionary=folder / "dictionary", **options)
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("digest", "message"),
+    [("steps.code_digest", "another version"), ("building.clusters_digest", "another bundled model")],
+)
+def test_a_graph_of_other_code_is_refused(built, tmp_path, monkeypatch, digest, message):
+    folder, _ = built
+    monkeypatch.setattr(f"ner_core.spark.graph.{digest}", lambda: "newer")
+    with pytest.raises(DataError, match=message):
+        run(
+            "type_mentions",
+            input=folder / "corpus.jsonl",
+            graph=folder / "graph",
+            seeds=SEEDS,
+            output=tmp_path,
+        )
+
+
+def test_other_gold_spans_have_another_fingerprint(spark, tmp_path):
+    def fingerprint(start):
+        path = write_jsonl(tmp_path / f"{start}.jsonl", [{"text": "В Твери", "entities": [[start, 7]]}])
+        finder = SpanFinder("gold")
+        return _fingerprint(read_documents(spark, finder.reading(Source(str(path)))), finder)
+
+    assert fingerprint(0) != fingerprint(2)
 
 
 def test_the_help_of_build_graph_speaks_of_no_seeds():

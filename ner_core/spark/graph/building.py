@@ -5,13 +5,14 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
-from ner_core.errors import UsageError
+from ner_core.errors import DataError, UsageError
 from ner_core.graph.lexicon import Lexicon
 from ner_core.graph.mentions import find_mentions
 from ner_core.graph.neighbours import link_blocks
 from ner_core.graph.passage import Passage
 from ner_core.graph.settings import BLOCK_SIZE
 from ner_core.graph.tables import EDGES, MENTIONS
+from ner_core.graph.word_clusters import clusters_digest
 from ner_core.resources import Resources
 from ner_core.source import Source
 from ner_core.spark.graph import dictionary
@@ -50,9 +51,10 @@ def build_graph(
         counts = {name: folder.count(name) for name in ("mentions", "neighbours", "name_phrases")}
         run.record |= {
             "input": documents.describe(),
-            "texts": _fingerprint(documents),
+            "texts": _fingerprint(documents, finder),
             "spans": spans,
             "version": finder.version,
+            "word_clusters": clusters_digest(),
             "counts": counts,
         }
     return counts
@@ -83,9 +85,12 @@ def check_graph(folder: Folder, record: Record, documents: Documents, finder: Sp
     """A published graph must be that of these documents and these spans."""
     if record["version"] != finder.version:
         raise UsageError(f"The graph {folder.place} has the spans of another model. Give the same --model.")
-    if record["texts"] != _fingerprint(documents):
+    if record["word_clusters"] != clusters_digest():
+        raise DataError(f"The graph {folder.place} was built with another bundled model. Run {JOB} again.")
+    if record["texts"] != _fingerprint(documents, finder):
+        what = "texts or entities" if finder.columns else "texts"
         raise UsageError(
-            f"The graph {folder.place} was built from other texts than those of {documents.source.path}. "
+            f"The graph {folder.place} was built from other {what} than those of {documents.source.path}. "
             f"Run {JOB} on this input, or leave --graph out."
         )
 
@@ -109,6 +114,7 @@ def _name_phrases(mentions: DataFrame) -> DataFrame:
     return sides.groupBy("side", "name", "phrase").count()
 
 
-def _fingerprint(documents: Documents) -> str:
-    """The same for the same texts, in any order and any files."""
-    return str(usable_texts(documents).agg(F.sum(F.xxhash64("text").cast("decimal(38)"))).collect()[0][0])
+def _fingerprint(documents: Documents, finder: SpanFinder) -> str:
+    """The same for the same texts and gold spans, in any order and any files."""
+    row = F.xxhash64("text", *(F.col(name).cast("string") for name in finder.columns))
+    return str(usable_texts(documents, *finder.columns).agg(F.sum(row.cast("decimal(38)"))).collect()[0][0])

@@ -13,7 +13,6 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
-from ner_core import __version__
 from ner_core.errors import DataError, UsageError
 from ner_core.graph.lexicon import Lexicon, read_lexicon, write_lexicon
 from ner_core.graph.passage import Passage
@@ -22,6 +21,7 @@ from ner_core.source import Source
 from ner_core.spark import storage
 from ner_core.spark.parquet import ENCODED, encode, save, save_empty
 from ner_core.spark.publishing import RECORD, Record, scratch
+from ner_core.spark.shipping import code_digest
 from ner_core.spark.sources import Documents
 from ner_core.spark.sources.scans import load
 
@@ -134,8 +134,8 @@ def open_output(spark: SparkSession, path: str, job: str) -> tuple[Folder, Recor
         record = {}
     if not isinstance(record, dict) or record.get("job") != job:
         raise UsageError(f"{path} is not an output of {job}. Run that job, or leave the option out.")
-    if record["versions"]["ner_core"] != __version__:  # its keys and features may not be this release's
-        raise DataError(f"{path} was built by ner-core {record['versions']['ner_core']}. Run {job} again.")
+    if record.get("code_hash") != code_digest():  # its keys and features may not be this code's
+        raise DataError(f"{path} was built by another version of ner-core. Run {job} again.")
     for name, size in record["files"].items():
         if (entry := (place / name).entry()) is None or entry.size != size:
             raise DataError(f"{place / name} is missing or has changed since {job} wrote it. Run it again.")
