@@ -19,7 +19,7 @@ from ner_core.corpora import LabelledDocument, Span, read_labelled
 from ner_core.errors import DataError, UsageError
 from ner_core.graph.in_memory import build_lexicon, link_mentions
 from ner_core.graph.lexicon import read_lexicon
-from ner_core.graph.mentions import find_mentions
+from ner_core.graph.mentions import document_keys, find_mentions
 from ner_core.graph.passage import Passage
 from ner_core.graph.seeds import document_seeds, read_seeds
 from ner_core.graph.settings import BLOCK_SIZE
@@ -191,13 +191,16 @@ def test_a_list_with_its_own_types_seeds_the_taggers_spans(built, tmp_path):
 )
 def test_a_sample_recovers_planted_classes_in_every_document(tmp_path, options):
     documents = planted_documents(300)
-    corpus = write_jsonl(tmp_path / "corpus.jsonl", records(documents))
+    sampled = documents[document_keys(pa.array(each.text for each in documents)).argmin()]
+    corpus = write_jsonl(tmp_path / "corpus.jsonl", records([*documents, *[sampled] * 100]))
     seeds = write_jsonl(tmp_path / "seeds.jsonl", records(documents[:30]))
     said = run(
         "type_mentions", input=corpus, output=tmp_path / "out", seeds=seeds, max_mentions=200, **options
     )
     assert "Solved a sample" in said
-    assert json.loads((tmp_path / "out/_run.json").read_text())["solve"]["solved"] < 300
+    record = json.loads((tmp_path / "out/_run.json").read_text())
+    assert record["solve"]["solved"] < 300
+    assert record["seeds"]["names_in_input"] == record["seeds"]["names"]
     assert share_found(documents, tmp_path / "out") > 0.98
 
 

@@ -161,8 +161,12 @@ def _solve(built: _Corpus, seeds: Seeds, plan: Plan) -> Solve:
     edges = solved.collect("neighbours", EDGES)
     fitted = fit(labelled, edges, seeds, plan.settings, known, lambda: _contexts(built))
     steps = {"steps": len(fitted.objective) - 1, "objective": fitted.objective[-1]}
+    by_type, names = _seed_counts(seeds, labelled)
+    # A sample may miss a name that the input has.
+    matched = _count_names(names, mentions) if size <= limit else _count_stored_names(names, built.graph)
+    described = {"path": seeds.origin, "mentions": by_type, "names": len(seeds.names) or len(names)}
     record = {
-        "seeds": _describe_seeds(seeds, labelled, mentions) | {"found_as_spans": recall},
+        "seeds": described | {"names_in_input": matched, "found_as_spans": recall},
         "solve": {"spans": built.finder.kind, "mentions": size, "solved": len(mentions), **steps},
     }
     return Solve(fitted, slices << 4 * DOC_DIGITS - SAMPLE_BITS, seeded, record)
@@ -172,7 +176,7 @@ def _sample(built: _Corpus, bound: int, known: KnownNames) -> Folder:
     """The graph of the mentions with ids below `bound`, and of one for each listed name, however rare."""
     sample = Folder(built.work.spark, built.work.place / "sample")
     mentions, inside = built.graph.read("mentions", NODES), F.col("mention") < bound
-    chosen = mentions.where(inside)
+    chosen = mentions.where(inside).distinct()  # every copy of a text is inside, or none is
     if len(known.lemmas):
         shared = sample.spark.sparkContext.broadcast(known)
         listed = each_batch(
@@ -198,19 +202,22 @@ def _contexts(built: _Corpus) -> pa.Table:
     return most_frequent(work, "contexts", PHRASE_CONTEXTS, MAX_CONTEXTS, work)
 
 
-def _describe_seeds(seeds: Seeds, labelled: Labelled, corpus_mentions: pa.Table) -> Record:
+def _seed_counts(seeds: Seeds, labelled: Labelled) -> tuple[dict[str, int], pa.Array]:
+    """The number of labelled mentions of each type, and their distinct names."""
     mentions, labels = labelled
     _, distinct = np.unique(mentions["mention"].to_numpy(), return_index=True)
     distinct = distinct[(labels[distinct] != UNLABELLED) & (labels[distinct] < len(seeds.types))]
-    names = pc.unique(mentions["name"].take(distinct))
-    return {
-        "path": seeds.origin,
-        "mentions": dict(
-            zip(seeds.types, np.bincount(labels[distinct], minlength=len(seeds.types)).tolist(), strict=True)
-        ),
-        "names": len(seeds.names) or len(names),
-        "names_in_input": int((positions(names, pc.unique(corpus_mentions["name"])) >= 0).sum()),
-    }
+    counts = np.bincount(labels[distinct], minlength=len(seeds.types)).tolist()
+    return dict(zip(seeds.types, counts, strict=True)), pc.unique(mentions["name"].take(distinct))
+
+
+def _count_names(names: pa.Array, mentions: pa.Table) -> int:
+    return int((positions(names, pc.unique(mentions["name"])) >= 0).sum())
+
+
+def _count_stored_names(names: pa.Array, graph: Folder) -> int:
+    wanted = F.broadcast(graph.spark.createDataFrame(pa.table({"name": names})))
+    return graph.read("mentions", NODES).select("name").join(wanted, "name", "left_semi").distinct().count()
 
 
 def _version(seeds: Seeds, plan: Plan, finder: SpanFinder, resources: Resources) -> str:
