@@ -4,6 +4,7 @@ Each step is the function that Spark runs on a batch; only the sums between them
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -39,7 +40,7 @@ def build_lexicon(batches: Sequence[pa.Array], min_significance: float = MIN_SIG
     known, frequency = np.append(keys, words["lemma_key"]), np.append(both, sums[0])
     left, right = (frequency[positions(part, known)] for part in splits.flatten().flatten())
     weak = significance(both[owner], left, right, lexicon.tokens) <= min_significance
-    return lexicon._replace(rejected=np.unique(keys[owner[weak]]))
+    return replace(lexicon, rejected=np.unique(keys[owner[weak]]), min_significance=min_significance)
 
 
 def in_batches(texts: Sequence[str]) -> list[pa.Array]:

@@ -18,13 +18,14 @@ from ner_core.cli import group
 from ner_core.corpora import LabelledDocument, Span, read_labelled
 from ner_core.errors import DataError, UsageError
 from ner_core.graph.in_memory import build_lexicon, link_mentions
-from ner_core.graph.lexicon import read_lexicon
+from ner_core.graph.lexicon import Lexicon, read_lexicon, write_lexicon
 from ner_core.graph.mentions import document_keys, find_mentions
 from ner_core.graph.passage import Passage
 from ner_core.graph.seeds import document_seeds, read_seeds
 from ner_core.graph.settings import BLOCK_SIZE
 from ner_core.resources import resolve
 from ner_core.spark.graph.building import _fingerprint, in_blocks
+from ner_core.spark.graph.solving import Plan, _version
 from ner_core.spark.graph.spans import SpanFinder, best_finder
 from ner_core.spark.sources import Source, read_documents
 from ner_core.tagging.model import bundled_model
@@ -283,6 +284,17 @@ def test_other_gold_spans_have_another_fingerprint(spark, tmp_path):
         return _fingerprint(read_documents(spark, finder.reading(Source(str(path)))), finder)
 
     assert fingerprint(0) != fingerprint(2)
+
+
+def test_the_version_changes_with_the_sample_and_the_significance(tmp_path):
+    write_lexicon(tmp_path / "lexicon", build_lexicon([pa.array(["В Твери"])], min_significance=2))
+    seeds, finder, resources = read_seeds(NAMES), SpanFinder("dictionary"), resolve(kb="none", verify=False)
+    runs = [
+        (Plan(), Lexicon()),
+        (Plan(max_mentions=9), Lexicon()),
+        (Plan(), read_lexicon(tmp_path / "lexicon")),
+    ]
+    assert len({_version(seeds, plan, finder, lexicon, resources) for plan, lexicon in runs}) == 3
 
 
 def test_the_help_of_build_graph_speaks_of_no_seeds():

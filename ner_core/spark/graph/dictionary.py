@@ -1,5 +1,7 @@
 """`build_dictionary`: the corpus's words, its significant n-grams, and its names and phrases."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession, Window
@@ -95,7 +97,7 @@ def _score_ngrams(
     ngrams = work.write("ngrams", splits.groupBy("key", "count").agg(F.min(score).alias("significance")))
     work.write("weak", ngrams.where(F.col("significance") <= min_significance))
     rejected = most_frequent(work, "weak", pa.schema([NGRAMS.field("key")]), MAX_REJECTED, work)["key"]
-    return lexicon._replace(rejected=np.sort(rejected.to_numpy())), ngrams
+    return replace(lexicon, rejected=np.sort(rejected.to_numpy()), min_significance=min_significance), ngrams
 
 
 def _entries(documents: Documents, lexicon: Lexicon) -> DataFrame:

@@ -42,6 +42,7 @@ from ner_core.graph.typer import (
     span_counts,
     with_documents,
 )
+from ner_core.graph.word_clusters import clusters_digest
 from ner_core.resources import Resources
 from ner_core.source import Source
 from ner_core.spark import corpus
@@ -120,7 +121,7 @@ def type_mentions(
             building.write_graph(documents, graph, finder, lexicon)
         solve = _solve(_Corpus(documents, finder, lexicon, graph, work), seeds, plan)
         settings = asdict(source) | options._asdict() | asdict(plan) | {"spans": finder.kind}
-        version = _version(seeds, plan, finder, resources)
+        version = _version(seeds, plan, finder, lexicon, resources)
         run.record |= {
             "version": version,
             "settings": settings,
@@ -220,12 +221,13 @@ def _count_stored_names(names: pa.Array, graph: Folder) -> int:
     return graph.read("mentions", NODES).select("name").join(wanted, "name", "left_semi").distinct().count()
 
 
-def _version(seeds: Seeds, plan: Plan, finder: SpanFinder, resources: Resources) -> str:
+def _version(seeds: Seeds, plan: Plan, finder: SpanFinder, lexicon: Lexicon, resources: Resources) -> str:
     """Changes with whatever but the corpus decides the types."""
     labels = sorted(
         json.dumps([each.text, [(s.start, s.end, s.type) for s in each.entities]]) for each in seeds.documents
     )
-    deciding = json.dumps([labels, sorted(seeds.names), asdict(plan.settings), finder.kind, code_digest()])
+    options = [asdict(plan.settings), plan.max_mentions, finder.kind, lexicon.min_significance]
+    deciding = json.dumps([labels, sorted(seeds.names), options, code_digest(), clusters_digest()])
     return f"graph-{hashlib.sha256(deciding.encode()).hexdigest()[:8]} {resources.version}"
 
 
