@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from ner_core.tagging.labelled import ranges
 from ner_core.text.buffers import offsets_of
+from ner_core.text.hashing import hash_strings
 
 _ODD = np.int64(-0x61C8864680B583EB)
 
@@ -39,3 +40,30 @@ def positions(values: pa.Array | pa.ChunkedArray | np.ndarray, among: pa.Array |
     """Where each value first stands in `among`, or -1."""
     among = pa.array(among) if isinstance(among, np.ndarray) else among
     return pc.index_in(values, value_set=among).fill_null(-1).to_numpy()
+
+
+def number_values(values: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
+    """The distinct values in order of first appearance, and each value's position there; -1 for a null."""
+    encoded = pc.dictionary_encode(values)
+    encoded = encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
+    return encoded.dictionary, encoded.indices.fill_null(-1).to_numpy()
+
+
+class Index:
+    """`positions` among distinct strings or integers, which are hashed once and not for every batch."""
+
+    def __init__(self, among: pa.Array | pa.ChunkedArray) -> None:
+        self._keys, self._rows = np.unique(_keys(among), return_index=True)
+
+    def positions(self, values: pa.Array | pa.ChunkedArray) -> np.ndarray:
+        distinct, numbers = number_values(values)
+        keys = _keys(distinct)
+        at = np.searchsorted(self._keys, keys)
+        known = np.flatnonzero(at < np.searchsorted(self._keys, keys, "right"))
+        rows = np.full(len(keys) + 1, -1, np.int32)  # the last is for nulls
+        rows[known] = self._rows[at[known]]
+        return rows[numbers]
+
+
+def _keys(values: pa.Array | pa.ChunkedArray) -> np.ndarray:
+    return values.to_numpy() if pa.types.is_integer(values.type) else hash_strings(values.to_pylist())

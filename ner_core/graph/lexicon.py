@@ -1,5 +1,6 @@
 """What a worker needs of the dictionary to find names, as one file of bounded size."""
 
+import functools
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from ner_core import store
+from ner_core.graph.arrays import Index
 from ner_core.graph.settings import MIN_SIGNIFICANCE
 from ner_core.graph.tables import WORDS
 
@@ -24,6 +26,10 @@ class Lexicon:
     tokens: int = 0
     rejected: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))
     min_significance: float = MIN_SIGNIFICANCE
+
+    @functools.cached_property
+    def index(self) -> Index:
+        return Index(self.words["word"])
 
 
 def write_lexicon(path: Path, lexicon: Lexicon) -> None:

@@ -1,5 +1,6 @@
 """From the graph's tables to the matrices of the objective: m mentions, n names, l phrases, d features."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from ner_core.graph.arrays import positions
+from ner_core.graph.arrays import number_values, positions
 from ner_core.text.buffers import offsets_of
 
 REAL = np.float32
@@ -35,10 +36,9 @@ class Graph(NamedTuple):
 
 def build_matrices(mentions: pa.Table, edges: pa.Table, *, full: bool) -> Graph:
     """Rows follow `mentions`. Edges to a mention that is not there are dropped."""
-    phrases = pa.chunked_array([*mentions["left"].chunks, *mentions["right"].chunks], pa.string())
-    features = pc.list_flatten(mentions["features"]) if full else pa.array([], pa.int32())
-    columns = Columns(*(pc.unique(values).drop_null() for values in (mentions["name"], phrases, features)))
-    incidence = incidence_matrix(mentions, columns)
+    keys, numbers = zip(*map(number_values, incident_values(mentions, full=full)), strict=True)
+    columns = Columns(*keys)
+    incidence = incidence_matrix(mentions, columns, numbers)
     names, left, right, features = columns.blocks
     unfeatured = incidence[:, : features.start]
     by_name = unfeatured[:, names].T.tocsr()
@@ -46,16 +46,23 @@ def build_matrices(mentions: pa.Table, edges: pa.Table, *, full: bool) -> Graph:
     return Graph(columns, incidence, laplacian(mentions, edges, full=full), name_phrase)
 
 
-def incidence_matrix(mentions: pa.Table, columns: Columns) -> sparse.csr_array:
-    """A name, phrase or feature that `columns` lacks is left out."""
+def incident_values(mentions: pa.Table, *, full: bool) -> tuple[pa.ChunkedArray, ...]:
+    """The names, the left and then the right phrases, and the features, which are null unless `full`."""
+    phrases = pa.chunked_array([*mentions["left"].chunks, *mentions["right"].chunks], pa.string())
+    features = pc.list_flatten(mentions["features"])
+    return mentions["name"], phrases, features if full else pa.nulls(len(features), features.type)
+
+
+def incidence_matrix(mentions: pa.Table, columns: Columns, numbers: Sequence[np.ndarray]) -> sparse.csr_array:
+    """`numbers` are the positions of `incident_values` in `columns`. A -1 is left out."""
+    names, phrases, features = numbers
     one_each = np.arange(len(mentions) + 1)
     counts = pc.list_value_length(mentions["features"]).to_numpy()
     return sparse.hstack(
         [
-            _block(mentions["name"], one_each, columns.names),
-            _block(mentions["left"], one_each, columns.phrases),
-            _block(mentions["right"], one_each, columns.phrases),
-            _block(pc.list_flatten(mentions["features"]), offsets_of(counts), columns.features),
+            _block(names, one_each, len(columns.names)),
+            *(_block(side, one_each, len(columns.phrases)) for side in np.split(phrases, 2)),
+            _block(features, offsets_of(counts), len(columns.features)),
         ],
         "csr",
     )
@@ -84,7 +91,8 @@ def phrase_views(phrases: pa.Array, contexts: pa.Table) -> list[sparse.csr_array
     counts.data = (1 + np.log(counts.data)) * np.log(1 + len(phrases) / sharing)[counts.indices]
 
     words = pc.split_pattern(phrases, " ")
-    own = _block(words.flatten(), offsets_of(words.value_lengths().to_numpy()), pc.unique(words.flatten()))
+    vocabulary, numbers = number_values(words.flatten())
+    own = _block(numbers, offsets_of(words.value_lengths().to_numpy()), len(vocabulary))
     own = own.copy()  # Arrow's buffers are read-only
     own.sum_duplicates()
     return [_unit_rows(counts[:, sharing > 1]), _unit_rows(own)]
@@ -94,12 +102,11 @@ def _unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:
     return (sparse.diags_array(np.maximum((matrix * matrix).sum(axis=1), 1e-12) ** -0.5) @ matrix).tocsr()
 
 
-def _block(values: pa.ChunkedArray, row_offsets: np.ndarray, keys: pa.Array) -> sparse.csr_array:
-    column = positions(values, keys)
+def _block(column: np.ndarray, row_offsets: np.ndarray, width: int) -> sparse.csr_array:
     missing = np.flatnonzero(column < 0)
     offsets = (row_offsets - np.searchsorted(missing, row_offsets)).astype(np.int32)
     entries = (np.ones(offsets[-1], REAL), column[column >= 0] if len(missing) else column, offsets)
-    return sparse.csr_array(entries, (len(offsets) - 1, len(keys)))
+    return sparse.csr_array(entries, (len(offsets) - 1, width))
 
 
 def _adjacency(ids: pa.Array, source: pa.Array, target: pa.Array, weight: np.ndarray) -> sparse.csr_array:

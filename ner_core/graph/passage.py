@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ner_core.graph import morphology
-from ner_core.graph.arrays import code, combine, expand, owners, positions
+from ner_core.graph.arrays import code, combine, expand, owners
 from ner_core.graph.lexicon import Lexicon
 from ner_core.graph.tables import WORD_COUNTS, WORDS
 from ner_core.graph.word_classes import WordClasses
@@ -40,11 +40,12 @@ class Passage:
         self.doc = owners(self.tokens.doc_tokens)
         self._starts_sentence = np.diff(self.sentence, prepend=-1) != 0
         self.spellings = _folded_spellings(self.tokenizer)
+        self._columns: dict[str, np.ndarray] = {}
 
     @functools.cached_property
     def words(self) -> pa.Table:
         """A row of WORDS for each word id."""
-        rows = positions(self.spellings, self.lexicon.words["word"])
+        rows = self.lexicon.index.positions(self.spellings)
         new = morphology.analyse(self.spellings.filter(rows < 0).to_pylist())
         zeros = [np.zeros(len(new), np.int64)] * (len(WORDS) - new.num_columns)
         known = self.lexicon.words.take(rows[rows >= 0])
@@ -66,8 +67,10 @@ class Passage:
         return spans.mentions(self.tokens, np.arange(len(self.texts)), 0, 0)
 
     def column(self, name: str) -> np.ndarray:
-        """A numeric column of WORDS."""
-        return self.words[name].to_numpy().take(self.tokens.word)
+        """A numeric column of WORDS. Callers share it, so none may write to it."""
+        if name not in self._columns:
+            self._columns[name] = self.words[name].to_numpy().take(self.tokens.word)
+        return self._columns[name]
 
     def has(self, flags: int) -> np.ndarray:
         return self.tokens.flags & flags != 0

@@ -1,6 +1,8 @@
 """Seeds and a graph in; a type and a probability for every mention out."""
 
+import functools
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +10,8 @@ import pyarrow as pa
 
 from ner_core.corpora.scoring import Counts
 from ner_core.errors import DataError, UsageError
-from ner_core.graph.arrays import expand, owners, positions
-from ner_core.graph.matrices import Columns, build_matrices, incidence_matrix, phrase_views
+from ner_core.graph.arrays import Index, expand, owners, positions
+from ner_core.graph.matrices import Columns, build_matrices, incidence_matrix, incident_values, phrase_views
 from ner_core.graph.mentions import document_keys, find_mentions, locate, untyped
 from ner_core.graph.passage import Passage
 from ner_core.graph.seeds import KnownNames, Seeds
@@ -29,7 +31,8 @@ class Labelled(NamedTuple):
     labels: np.ndarray
 
 
-class Typer(NamedTuple):
+@dataclass(frozen=True)
+class Typer:
     """The solved weights, which also type a mention that was not in the solve: by Θ, without its edges."""
 
     types: tuple[str, ...]
@@ -39,7 +42,8 @@ class Typer(NamedTuple):
     full: bool
 
     def type_new(self, mentions: pa.Table) -> pa.Table:
-        scores = incidence_matrix(mentions, self.columns) @ self.weights
+        numbers = list(map(Index.positions, self._indexes, incident_values(mentions, full=self.full)))
+        scores = incidence_matrix(mentions, self.columns, numbers) @ self.weights
         return self.decide(Labelled(mentions, self.known.labels(mentions)), scores)
 
     def decide(self, labelled: Labelled, scores: np.ndarray) -> pa.Table:
@@ -51,6 +55,10 @@ class Typer(NamedTuple):
         kept = np.flatnonzero((best < len(self.types)) & (seeded | scores.any(axis=1)))
         places = mentions.select(["doc", "start", "end"]).take(kept).columns
         return pa.table([*places, best[kept], probability[kept]], schema=TYPED)
+
+    @functools.cached_property
+    def _indexes(self) -> list[Index]:
+        return [Index(keys) for keys in self.columns]
 
     def _probabilities(self, scores: np.ndarray) -> np.ndarray:
         if not self.full:  # without the seed mask a row shrinks with its distance from the seeds

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ner_core.corpora import read_labelled
+from ner_core.graph.arrays import Index
 from ner_core.graph.in_memory import build_lexicon
 from ner_core.graph.mentions import find_mentions
 from ner_core.graph.neighbours import NEIGHBOURS, link_blocks, nearest_neighbours
@@ -115,6 +116,20 @@ def test_mentions_never_overlap_and_agree_with_the_dictionary(texts):
     assert sum(row["count"] for row in count_entries(passage).to_pylist() if row["is_name"]) == len(rows)
     count_ngrams(passage).validate(full=True)
     count_phrase_contexts(passage, np.zeros(0, int), np.zeros(0, int)).validate(full=True)
+
+
+@pytest.mark.parametrize(
+    ("kind", "items"), [(pa.string(), st.text("аб ", max_size=2)), (pa.int32(), st.integers(-5, 5))]
+)
+@settings(max_examples=30)
+@given(data=st.data())
+def test_an_index_finds_what_a_plain_search_does(kind, items, data):
+    among = data.draw(st.lists(items, unique=True))
+    chunks = data.draw(st.lists(st.lists(items | st.none()), max_size=3))
+    found = Index(pa.array(among, kind)).positions(pa.chunked_array(chunks, kind))
+    assert found.tolist() == [
+        among.index(each) if each in among else -1 for chunk in chunks for each in chunk
+    ]
 
 
 def random_blocks(rng, sizes):

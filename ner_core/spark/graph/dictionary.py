@@ -73,7 +73,8 @@ def _build_words(documents: Documents, folder: Folder, work: Folder) -> tuple[Le
             f"The input {documents.source.path} holds no Russian text, and this job reads no other. "
             "If it is not UTF-8, give --encoding."
         )
-    return Lexicon(most_frequent(folder, "words", WORDS, MAX_WORDS, work), tokens), words
+    # In one chunk, or Arrow would join the chunks again for every batch that takes rows.
+    return Lexicon(most_frequent(folder, "words", WORDS, MAX_WORDS, work).combine_chunks(), tokens), words
 
 
 def _analyse(counts: pa.RecordBatch) -> pa.RecordBatch:
