@@ -14,7 +14,7 @@ from ner_core.graph.in_memory import build_lexicon
 from ner_core.graph.mentions import find_mentions
 from ner_core.graph.neighbours import NEIGHBOURS, link_blocks, nearest_neighbours
 from ner_core.graph.ngrams import count_entries, count_ngrams
-from ner_core.graph.passage import Passage
+from ner_core.graph.passage import Passage, count_words
 from ner_core.graph.phrases import count_phrase_contexts
 from ner_core.graph.tables import CONTEXT_TERM
 
@@ -71,6 +71,18 @@ def test_a_lone_surname_is_joined_to_the_full_name_in_its_own_document():
 
 def test_other_languages_and_missing_texts_have_no_mentions():
     assert mentions_of("Helen Carter flew to London with the team.", None, "") == []
+
+
+def test_a_batch_of_bad_rows_alone_adds_nothing():
+    texts = pa.array([None, "В Твери".encode() + b"\xff"], pa.binary())
+    passage = Passage(texts, build_lexicon([pa.array(["В Твери"])]))
+    found = (
+        count_words(texts),
+        count_ngrams(passage),
+        count_entries(passage),
+        find_mentions(passage, pa.nulls(2)),
+    )
+    assert not any(map(len, found))
 
 
 def test_a_document_has_the_same_rows_in_any_batch():

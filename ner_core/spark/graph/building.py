@@ -75,8 +75,7 @@ def write_graph(documents: Documents, folder: Folder, finder: SpanFinder, lexico
     def step(passage: Passage, rows: pa.RecordBatch) -> pa.RecordBatch:
         return find_mentions(passage, rows["doc_id"], finder.find(rows))
 
-    rows = usable_texts(documents, *finder.columns)
-    mentions = folder.write_batches("mentions", rows, on_passage(folder.spark, lexicon, step), MENTIONS)
+    mentions = folder.write_batches("mentions", documents, on_passage(folder.spark, lexicon, step), MENTIONS)
     folder.write("neighbours", _neighbours(mentions))
     return mentions
 

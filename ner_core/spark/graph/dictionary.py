@@ -21,7 +21,6 @@ from ner_core.spark.graph.steps import (
     each_passage,
     input_paths,
     most_frequent,
-    usable_texts,
     work_folder,
 )
 from ner_core.spark.publishing import Record, publish
@@ -61,7 +60,7 @@ def build_lexicon(documents: Documents, work: Folder, *, for_names: bool) -> Lex
 
 def _build_words(documents: Documents, folder: Folder, work: Folder) -> tuple[Lexicon, DataFrame]:
     """Each distinct word of the corpus goes through pymorphy3 once."""
-    counted = each_batch(usable_texts(documents), lambda batch: count_words(batch["text"]), WORD_COUNTS)
+    counted = each_batch(documents, lambda batch: count_words(batch["text"]), WORD_COUNTS)
     distinct = counted.groupBy("word").agg(*(F.sum(name).alias(name) for name in COUNTS))
     # Words are few bytes and much work, so Spark would leave them to too few tasks.
     analysed = each_batch(distinct.repartition(count_cores(folder.spark)), _analyse, WORDS)

@@ -198,7 +198,7 @@ def _contexts(built: _Corpus) -> pa.Table:
     def step(passage: Passage, rows: pa.RecordBatch) -> pa.RecordBatch:
         return count_phrase_contexts(passage, *locate(passage, finder.find(rows))[:2])
 
-    pairs = each_passage(documents, lexicon, step, PHRASE_CONTEXTS, finder.columns)
+    pairs = each_passage(documents, lexicon, step, PHRASE_CONTEXTS)
     work.write("contexts", pairs.groupBy("phrase", "lemma").agg(F.sum("count").alias("count")))
     return most_frequent(work, "contexts", PHRASE_CONTEXTS, MAX_CONTEXTS, work)
 

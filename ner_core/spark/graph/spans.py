@@ -20,6 +20,7 @@ from ner_core.resources import Resources, resolve
 from ner_core.source import Source
 from ner_core.spark.taggers import ShippedTagger, TaggerOptions, ship_tagger
 from ner_core.tagging.labelled import Spans
+from ner_core.text.passages import screen
 
 GOLD = "gold_entities"
 
@@ -47,7 +48,8 @@ class SpanFinder(NamedTuple):
         if self.tagger:
             return _tagged_spans(self.tagger.load().tag_batch(batch["text"])["entities"])
         if self.kind == "gold":
-            columns = (each.to_pylist() for each in (batch["doc_id"], batch["text"], batch.columns[-1]))
+            texts = screen(batch["text"]).texts(0, len(batch)).cast(pa.large_string())  # bad ones are empty
+            columns = (each.to_pylist() for each in (batch["doc_id"], texts, batch.columns[-1]))
             return untyped(Spans.of([_gold_document(*row) for row in zip(*columns, strict=True)]))
         return None
 
@@ -78,11 +80,10 @@ def _tagged_spans(entities: pa.ListArray) -> Spans:
     return Spans(rows, start, end, types.indices.to_numpy(), score, tuple(types.dictionary.to_pylist()))
 
 
-def _gold_document(doc_id: str, text: str | bytes | None, entities: Any) -> LabelledDocument:
+def _gold_document(doc_id: str, text: str, entities: Any) -> LabelledDocument:
     if isinstance(entities, str):  # JSON Lines and CSV keep a nested column as a string
         with suppress(ValueError):
             entities = json.loads(entities)
-    text = text.decode(errors="replace") if isinstance(text, bytes) else text or ""
     entities = list(map(_of_no_type, entities)) if isinstance(entities, list) else entities
     spans = spans_from_entities(entities, text, f"The input's document {doc_id!r}") if text else ()
     return LabelledDocument(doc_id, text, spans)

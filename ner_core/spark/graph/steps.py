@@ -2,7 +2,7 @@
 
 import json
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,21 +50,21 @@ def collect_texts(documents: Documents) -> list[str]:
     return sorted(texts.toArrow()["text"].to_pylist())
 
 
-def each_batch(rows: DataFrame, step: Step, schema: pa.Schema) -> DataFrame:
-    return rows.mapInArrow(lambda batches: map(step, filter(len, batches)), from_arrow_schema(schema))
+def each_batch(rows: DataFrame | Documents, step: Step, schema: pa.Schema) -> DataFrame:
+    """Documents come as `Documents.map` gives them, bad rows too: a passage has no tokens for those."""
+    apply = rows.map if isinstance(rows, Documents) else rows.mapInArrow
+    return apply(lambda batches: map(step, filter(len, batches)), from_arrow_schema(schema))
 
 
 def on_passage(spark: SparkSession, lexicon: Lexicon, step: PassageStep) -> Step:
-    """`step` gets a batch of `usable_texts` both as a passage and as it is."""
+    """`step` gets a batch of documents both as a passage and as it is."""
     shared = spark.sparkContext.broadcast(lexicon)
     return lambda batch: step(Passage(batch["text"], shared.value), batch)
 
 
-def each_passage(
-    documents: Documents, lexicon: Lexicon, step: PassageStep, schema: pa.Schema, columns: Sequence[str] = ()
-) -> DataFrame:
+def each_passage(documents: Documents, lexicon: Lexicon, step: PassageStep, schema: pa.Schema) -> DataFrame:
     """One pass over the corpus."""
-    return each_batch(usable_texts(documents, *columns), on_passage(documents.spark, lexicon, step), schema)
+    return each_batch(documents, on_passage(documents.spark, lexicon, step), schema)
 
 
 def input_paths(source: Source, *others: str | None) -> list[str]:
@@ -84,10 +84,10 @@ class Folder:
         table.write.options(**storage.PLAIN_LOCAL_FILES).parquet((self.place / name).uri)
         return load(self.spark.read.schema(table.schema), [self.place / name], "parquet")
 
-    def write_batches(self, name: str, rows: DataFrame, step: Step, schema: pa.Schema) -> DataFrame:
+    def write_batches(self, name: str, documents: Documents, step: Step, schema: pa.Schema) -> DataFrame:
         """Like `write` of `each_batch`, but Arrow encodes the files: Spark is slow to encode lists."""
         columns = from_arrow_schema(schema)
-        encoded = rows.mapInArrow(lambda batches: encode(map(step, filter(len, batches)), columns), ENCODED)
+        encoded = documents.map(lambda batches: encode(map(step, filter(len, batches)), columns), ENCODED)
         if not save(encoded, self.place / name):
             save_empty(columns, self.place / name)
         return self.read(name, schema)
