@@ -27,6 +27,7 @@ from ner_core.resources import resolve
 from ner_core.spark.graph.building import _fingerprint, in_blocks
 from ner_core.spark.graph.solving import Plan, _version
 from ner_core.spark.graph.spans import SpanFinder, best_finder
+from ner_core.spark.graph.steps import PARTITIONS, few_partitions
 from ner_core.spark.sources import Source, read_documents
 from ner_core.tagging.model import bundled_model
 
@@ -235,6 +236,15 @@ def test_gold_spans_need_no_type(entity):
     batch = pa.record_batch({"doc_id": ["a"], "text": ["В Твери"], "gold": [json.dumps([entity])]})
     spans = SpanFinder("gold").find(batch)
     assert (spans.start.tolist(), spans.end.tolist()) == ([2], [7])
+
+
+def test_one_machine_has_few_partitions_unless_the_user_chose(spark):
+    session = spark.newSession()
+    for chosen, used in ((None, "8"), ("200", "200")):
+        session.conf.set(PARTITIONS, chosen) if chosen else session.conf.unset(PARTITIONS)
+        with few_partitions(session):
+            assert session.conf.get(PARTITIONS) == used
+        assert session.conf.get(PARTITIONS, None) == chosen
 
 
 def test_a_frequent_name_is_cut_into_blocks(spark):

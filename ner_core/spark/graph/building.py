@@ -19,6 +19,7 @@ from ner_core.spark.graph import dictionary
 from ner_core.spark.graph.spans import SpanFinder, span_finder
 from ner_core.spark.graph.steps import (
     Folder,
+    few_partitions,
     input_paths,
     on_passage,
     open_output,
@@ -40,7 +41,10 @@ def build_graph(
     dictionary_path: str | None,
 ) -> Record:
     """Write mentions/, neighbours/ and name_phrases/. Returns the counts."""
-    with publish(spark, output, job=JOB, inputs=input_paths(source, dictionary_path)) as run:
+    with (
+        publish(spark, output, job=JOB, inputs=input_paths(source, dictionary_path)) as run,
+        few_partitions(spark),
+    ):
         finder, folder = span_finder(spark, spans, tagger), Folder(spark, run.place)
         documents = read_documents(spark, finder.reading(source))
         with work_folder(spark, output) as work:

@@ -19,6 +19,7 @@ from ner_core.spark.graph.steps import (
     Folder,
     each_batch,
     each_passage,
+    few_partitions,
     input_paths,
     most_frequent,
     work_folder,
@@ -35,6 +36,7 @@ def build_dictionary(spark: SparkSession, source: Source, output: str, min_signi
     with (
         publish(spark, output, job=JOB, inputs=input_paths(source)) as run,
         work_folder(spark, output) as work,
+        few_partitions(spark),
     ):
         documents, folder = read_documents(spark, source), Folder(spark, run.place)
         lexicon, words = _build_words(documents, folder, work)

@@ -52,6 +52,7 @@ from ner_core.spark.graph.steps import (
     Folder,
     each_batch,
     each_passage,
+    few_partitions,
     input_paths,
     most_frequent,
     open_output,
@@ -108,7 +109,11 @@ def type_mentions(
     """Replace `output`, or its night `date`. `resources` has the Russian model and the knowledge base."""
     started = time.monotonic()
     inputs = input_paths(source, seeds.origin, plan.dictionary, plan.graph)
-    with publish(spark, output, job=JOB, date=date, inputs=inputs) as run, work_folder(spark, output) as work:
+    with (
+        publish(spark, output, job=JOB, date=date, inputs=inputs) as run,
+        work_folder(spark, output) as work,
+        few_partitions(spark),
+    ):
         given = open_output(spark, plan.graph, building.JOB) if plan.graph else None
         kind = _graph_spans(plan, given[1]) if given else plan.spans
         finder = span_finder(spark, kind, resources) if kind else best_finder(spark, seeds, resources)

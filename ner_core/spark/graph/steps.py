@@ -3,7 +3,7 @@
 import json
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,12 +21,13 @@ from ner_core.source import Source
 from ner_core.spark import storage
 from ner_core.spark.parquet import ENCODED, encode, save, save_empty
 from ner_core.spark.publishing import RECORD, Record, scratch
-from ner_core.spark.shipping import code_digest
+from ner_core.spark.shipping import code_digest, is_local
 from ner_core.spark.sources import Documents
-from ner_core.spark.sources.scans import load
+from ner_core.spark.sources.scans import count_cores, load
 
 LEXICON = "_lexicon"
 MAX_COLLECTED_BYTES = 300_000_000
+PARTITIONS, PARTITIONS_A_CORE = "spark.sql.shuffle.partitions", 4
 
 Step = Callable[[pa.RecordBatch], pa.RecordBatch]
 PassageStep = Callable[[Passage, pa.RecordBatch], pa.RecordBatch]
@@ -116,6 +117,16 @@ class Folder:
 
     def read_lexicon(self) -> Lexicon:
         return read_lexicon(Path(storage.local_copy(self.spark, (self.place / LEXICON).uri)))
+
+
+@contextmanager
+def few_partitions(spark: SparkSession) -> Iterator[None]:
+    """On one machine, unless the user chose a number: with Spark's 200, every task writes 200 files."""
+    with ExitStack() as undo:
+        if is_local(spark) and spark.conf.get(PARTITIONS, None) is None:
+            spark.conf.set(PARTITIONS, PARTITIONS_A_CORE * count_cores(spark))
+            undo.callback(spark.conf.unset, PARTITIONS)
+        yield
 
 
 @contextmanager
