@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
@@ -177,7 +178,8 @@ def test_shuffling_and_repartitioning_change_nothing(built, spark, tmp_path):
 
 def test_a_list_with_its_own_types_seeds_the_taggers_spans(built, tmp_path):
     run("build_graph", input=NEWS, output=tmp_path / "graph", dictionary=built[0] / "dictionary")
-    said = run("type_mentions", input=NEWS, output=tmp_path / "out", seeds=NAMES, graph=tmp_path / "graph")
+    moved = shutil.copy(NEWS, tmp_path)
+    said = run("type_mentions", input=moved, output=tmp_path / "out", seeds=NAMES, graph=tmp_path / "graph")
     assert "company" in said
     usual = {"person": "PER", "place": "LOC", "company": "ORG"}
     assert share_found(read_labelled(NEWS), tmp_path / "out", usual.get) > 0.7
@@ -206,8 +208,9 @@ def test_a_sample_recovers_planted_classes_in_every_document(tmp_path, options):
     assert share_found(documents, tmp_path / "out") > 0.98
 
 
-def test_a_listed_name_is_a_seed_even_if_the_sample_misses_it(built, tmp_path):
+def test_a_listed_name_is_a_seed_even_if_the_sample_misses_it(built, tmp_path, monkeypatch):
     folder, _ = built
+    monkeypatch.delattr("ner_core.spark.graph.building._fingerprint")  # untouched files need none
     options = {"input": folder / "corpus.jsonl", "graph": folder / "graph", "output": tmp_path / "out"}
     run("type_mentions", seeds=NAMES, max_mentions=1, **options)
     entities = [entity for row in rows_of(tmp_path / "out") for entity in row["entities"]]
@@ -261,6 +264,13 @@ def test_a_graph_of_other_texts_or_spans_is_refused(built, tmp_path):
     options = {"input": NEWS, "seeds": SEEDS, "output": tmp_path / "out"}
     with pytest.raises(UsageError, match="built from other texts"):
         run("type_mentions", graph=folder / "graph", **options)
+    with pytest.raises(UsageError, match="built from other texts"):
+        run(
+            "type_mentions",
+            graph=folder / "graph",
+            text_col="id",
+            **options | {"input": folder / "corpus.jsonl"},
+        )
     with pytest.raises(UsageError, match="has dictionary spans, not gold"):
         run("type_mentions", graph=folder / "graph", spans="gold", **options)
     with pytest.raises(UsageError, match="not an output of build_graph"):

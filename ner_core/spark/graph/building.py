@@ -1,5 +1,7 @@
 """`build_graph`: the mentions with their incidences, the name-to-phrase graphs and the mention graph."""
 
+from dataclasses import replace
+
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
@@ -55,6 +57,7 @@ def build_graph(
         counts = {name: folder.count(name) for name in ("mentions", "neighbours", "name_phrases")}
         run.record |= {
             "input": documents.describe(),
+            "reading": _reading(documents),
             "texts": _fingerprint(documents, finder),
             "spans": spans,
             "version": finder.version,
@@ -90,7 +93,8 @@ def check_graph(folder: Folder, record: Record, documents: Documents, finder: Sp
         raise UsageError(f"The graph {folder.place} has the spans of another model. Give the same --model.")
     if record["word_clusters"] != clusters_digest():
         raise DataError(f"The graph {folder.place} was built with another bundled model. Run {JOB} again.")
-    if record["texts"] != _fingerprint(documents, finder):
+    untouched = record["reading"] and record["reading"] == _reading(documents)
+    if not untouched and record["texts"] != _fingerprint(documents, finder):
         what = "texts or entities" if finder.columns else "texts"
         raise UsageError(
             f"The graph {folder.place} was built from other {what} than those of {documents.source.path}. "
@@ -115,6 +119,12 @@ def _name_phrases(mentions: DataFrame) -> DataFrame:
     """W_L and W_R: how often a name has a phrase on that side."""
     sides = mentions.unpivot("name", ["left", "right"], "side", "phrase").where(F.col("phrase").isNotNull())
     return sides.groupBy("side", "name", "phrase").count()
+
+
+def _reading(documents: Documents) -> str | None:
+    """The same while the same files are read in the same way, which spares a pass. A table has none."""
+    files = documents.describe()["hash"]
+    return files and f"{files} {replace(documents.source, keep=())}"
 
 
 def _fingerprint(documents: Documents, finder: SpanFinder) -> str:
