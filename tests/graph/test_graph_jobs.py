@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
@@ -18,14 +19,17 @@ from ner_core.cli import group
 from ner_core.corpora import LabelledDocument, Span, read_labelled
 from ner_core.errors import DataError, UsageError
 from ner_core.graph.in_memory import build_lexicon, link_mentions
-from ner_core.graph.lexicon import read_lexicon
-from ner_core.graph.mentions import find_mentions
+from ner_core.graph.lexicon import Lexicon, read_lexicon, write_lexicon
+from ner_core.graph.mentions import document_keys, find_mentions
 from ner_core.graph.passage import Passage
 from ner_core.graph.seeds import document_seeds, read_seeds
 from ner_core.graph.settings import BLOCK_SIZE
 from ner_core.resources import resolve
-from ner_core.spark.graph.building import in_blocks
-from ner_core.spark.graph.spans import best_finder
+from ner_core.spark.graph.building import _fingerprint, in_blocks
+from ner_core.spark.graph.solving import Plan, _version
+from ner_core.spark.graph.spans import SpanFinder, best_finder
+from ner_core.spark.graph.steps import PARTITIONS, few_partitions
+from ner_core.spark.sources import Source, read_documents
 from ner_core.tagging.model import bundled_model
 
 EXAMPLES = Path(__file__).parents[2] / "examples/few-labels"
@@ -73,7 +77,7 @@ def share_found(documents, output, rename=str):
 @pytest.fixture(scope="module")
 def built(spark, tmp_path_factory):
     """The three jobs in turn, on the news with a copy of one text, a seed document and some odd rows."""
-    folder = tmp_path_factory.mktemp("built")
+    folder = tmp_path_factory.mktemp("built") / "not [a] {glob}"
     news, seed = records(read_labelled(NEWS)), records(read_labelled(SEEDS))[0]
     rows = [*news, news[0] | {"id": "copy"}, seed | {"id": "seed"}, *ODD_ROWS]
     corpus = write_jsonl(folder / "corpus.jsonl", rows)
@@ -173,9 +177,9 @@ def test_shuffling_and_repartitioning_change_nothing(built, spark, tmp_path):
 
 
 def test_a_list_with_its_own_types_seeds_the_taggers_spans(built, tmp_path):
-    said = run(
-        "type_mentions", input=NEWS, output=tmp_path / "out", seeds=NAMES, dictionary=built[0] / "dictionary"
-    )
+    run("build_graph", input=NEWS, output=tmp_path / "graph", dictionary=built[0] / "dictionary")
+    moved = shutil.copy(NEWS, tmp_path)
+    said = run("type_mentions", input=moved, output=tmp_path / "out", seeds=NAMES, graph=tmp_path / "graph")
     assert "company" in said
     usual = {"person": "PER", "place": "LOC", "company": "ORG"}
     assert share_found(read_labelled(NEWS), tmp_path / "out", usual.get) > 0.7
@@ -191,18 +195,22 @@ def test_a_list_with_its_own_types_seeds_the_taggers_spans(built, tmp_path):
 )
 def test_a_sample_recovers_planted_classes_in_every_document(tmp_path, options):
     documents = planted_documents(300)
-    corpus = write_jsonl(tmp_path / "corpus.jsonl", records(documents))
+    sampled = documents[document_keys(pa.array(each.text for each in documents)).argmin()]
+    corpus = write_jsonl(tmp_path / "corpus.jsonl", records([*documents, *[sampled] * 100]))
     seeds = write_jsonl(tmp_path / "seeds.jsonl", records(documents[:30]))
     said = run(
         "type_mentions", input=corpus, output=tmp_path / "out", seeds=seeds, max_mentions=200, **options
     )
     assert "Solved a sample" in said
-    assert json.loads((tmp_path / "out/_run.json").read_text())["solve"]["solved"] < 300
+    record = json.loads((tmp_path / "out/_run.json").read_text())
+    assert record["solve"]["solved"] < 300
+    assert record["seeds"]["names_in_input"] == record["seeds"]["names"]
     assert share_found(documents, tmp_path / "out") > 0.98
 
 
-def test_a_listed_name_is_a_seed_even_if_the_sample_misses_it(built, tmp_path):
+def test_a_listed_name_is_a_seed_even_if_the_sample_misses_it(built, tmp_path, monkeypatch):
     folder, _ = built
+    monkeypatch.delattr("ner_core.spark.graph.building._fingerprint")  # untouched files need none
     options = {"input": folder / "corpus.jsonl", "graph": folder / "graph", "output": tmp_path / "out"}
     run("type_mentions", seeds=NAMES, max_mentions=1, **options)
     entities = [entity for row in rows_of(tmp_path / "out") for entity in row["entities"]]
@@ -216,6 +224,30 @@ def test_the_default_spans_are_those_that_find_the_seeds_best(spark):
     films = [LabelledDocument("", text, (Span(19, text.index("»"), text[19]),)) for text in texts]
     assert best_finder(spark, document_seeds(films, "films"), resources).kind == "dictionary"
     assert best_finder(spark, read_seeds(NAMES), resources).kind == "tagger"
+
+
+@pytest.mark.parametrize(
+    "entity",
+    [
+        [2, 7],
+        {"start": 2, "end": 7},
+        {"Start": 2, "End": 7, "Type": None},
+        {"start": 2, "end": 7, "label": 3},
+    ],
+)
+def test_gold_spans_need_no_type(entity):
+    batch = pa.record_batch({"doc_id": ["a"], "text": ["В Твери"], "gold": [json.dumps([entity])]})
+    spans = SpanFinder("gold").find(batch)
+    assert (spans.start.tolist(), spans.end.tolist()) == ([2], [7])
+
+
+def test_one_machine_has_few_partitions_unless_the_user_chose(spark):
+    session = spark.newSession()
+    for chosen, used in ((None, "8"), ("200", "200")):
+        session.conf.set(PARTITIONS, chosen) if chosen else session.conf.unset(PARTITIONS)
+        with few_partitions(session):
+            assert session.conf.get(PARTITIONS) == used
+        assert session.conf.get(PARTITIONS, None) == chosen
 
 
 def test_a_frequent_name_is_cut_into_blocks(spark):
@@ -232,11 +264,61 @@ def test_a_graph_of_other_texts_or_spans_is_refused(built, tmp_path):
     options = {"input": NEWS, "seeds": SEEDS, "output": tmp_path / "out"}
     with pytest.raises(UsageError, match="built from other texts"):
         run("type_mentions", graph=folder / "graph", **options)
+    with pytest.raises(UsageError, match="built from other texts"):
+        run(
+            "type_mentions",
+            graph=folder / "graph",
+            text_col="id",
+            **options | {"input": folder / "corpus.jsonl"},
+        )
     with pytest.raises(UsageError, match="has dictionary spans, not gold"):
         run("type_mentions", graph=folder / "graph", spans="gold", **options)
     with pytest.raises(UsageError, match="not an output of build_graph"):
         run("type_mentions", graph=folder / "dictionary", **options)
+    with pytest.raises(UsageError, match="Leave --dictionary out"):
+        run("type_mentions", graph=folder / "graph", dictionary=folder / "dictionary", **options)
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("digest", "message"),
+    [("steps.code_digest", "another version"), ("building.clusters_digest", "another bundled model")],
+)
+def test_a_graph_of_other_code_is_refused(built, tmp_path, monkeypatch, digest, message):
+    folder, _ = built
+    monkeypatch.setattr(f"ner_core.spark.graph.{digest}", lambda: "newer")
+    with pytest.raises(DataError, match=message):
+        run(
+            "type_mentions",
+            input=folder / "corpus.jsonl",
+            graph=folder / "graph",
+            seeds=SEEDS,
+            output=tmp_path,
+        )
+
+
+def test_other_gold_spans_have_another_fingerprint(spark, tmp_path):
+    def fingerprint(start):
+        path = write_jsonl(tmp_path / f"{start}.jsonl", [{"text": "В Твери", "entities": [[start, 7]]}])
+        finder = SpanFinder("gold")
+        return _fingerprint(read_documents(spark, finder.reading(Source(str(path)))), finder)
+
+    assert fingerprint(0) != fingerprint(2)
+
+
+def test_the_version_changes_with_the_sample_and_the_significance(tmp_path):
+    write_lexicon(tmp_path / "lexicon", build_lexicon([pa.array(["В Твери"])], min_significance=2))
+    seeds, finder, resources = read_seeds(NAMES), SpanFinder("dictionary"), resolve(kb="none", verify=False)
+    runs = [
+        (Plan(), Lexicon()),
+        (Plan(max_mentions=9), Lexicon()),
+        (Plan(), read_lexicon(tmp_path / "lexicon")),
+    ]
+    assert len({_version(seeds, plan, finder, lexicon, resources) for plan, lexicon in runs}) == 3
+
+
+def test_the_help_of_build_graph_speaks_of_no_seeds():
+    assert "seeds" not in CliRunner().invoke(group, ["build_graph", "--help"]).output
 
 
 def test_a_corpus_with_no_russian_is_refused(tmp_path):

@@ -9,11 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ner_core.corpora import read_labelled
+from ner_core.graph.arrays import Index
 from ner_core.graph.in_memory import build_lexicon
 from ner_core.graph.mentions import find_mentions
 from ner_core.graph.neighbours import NEIGHBOURS, link_blocks, nearest_neighbours
 from ner_core.graph.ngrams import count_entries, count_ngrams
-from ner_core.graph.passage import Passage
+from ner_core.graph.passage import Passage, count_words
 from ner_core.graph.phrases import count_phrase_contexts
 from ner_core.graph.tables import CONTEXT_TERM
 
@@ -72,6 +73,18 @@ def test_other_languages_and_missing_texts_have_no_mentions():
     assert mentions_of("Helen Carter flew to London with the team.", None, "") == []
 
 
+def test_a_batch_of_bad_rows_alone_adds_nothing():
+    texts = pa.array([None, "В Твери".encode() + b"\xff"], pa.binary())
+    passage = Passage(texts, build_lexicon([pa.array(["В Твери"])]))
+    found = (
+        count_words(texts),
+        count_ngrams(passage),
+        count_entries(passage),
+        find_mentions(passage, pa.nulls(2)),
+    )
+    assert not any(map(len, found))
+
+
 def test_a_document_has_the_same_rows_in_any_batch():
     texts = [document.text for document in read_labelled(NEWS)][:12]
     lexicon = build_lexicon([pa.array(texts)])
@@ -115,6 +128,20 @@ def test_mentions_never_overlap_and_agree_with_the_dictionary(texts):
     assert sum(row["count"] for row in count_entries(passage).to_pylist() if row["is_name"]) == len(rows)
     count_ngrams(passage).validate(full=True)
     count_phrase_contexts(passage, np.zeros(0, int), np.zeros(0, int)).validate(full=True)
+
+
+@pytest.mark.parametrize(
+    ("kind", "items"), [(pa.string(), st.text("аб ", max_size=2)), (pa.int32(), st.integers(-5, 5))]
+)
+@settings(max_examples=30)
+@given(data=st.data())
+def test_an_index_finds_what_a_plain_search_does(kind, items, data):
+    among = data.draw(st.lists(items, unique=True))
+    chunks = data.draw(st.lists(st.lists(items | st.none()), max_size=3))
+    found = Index(pa.array(among, kind)).positions(pa.chunked_array(chunks, kind))
+    assert found.tolist() == [
+        among.index(each) if each in among else -1 for chunk in chunks for each in chunk
+    ]
 
 
 def random_blocks(rng, sizes):

@@ -1,5 +1,7 @@
 """`build_dictionary`: the corpus's words, its significant n-grams, and its names and phrases."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession, Window
@@ -17,9 +19,9 @@ from ner_core.spark.graph.steps import (
     Folder,
     each_batch,
     each_passage,
+    few_partitions,
     input_paths,
     most_frequent,
-    usable_texts,
     work_folder,
 )
 from ner_core.spark.publishing import Record, publish
@@ -34,6 +36,7 @@ def build_dictionary(spark: SparkSession, source: Source, output: str, min_signi
     with (
         publish(spark, output, job=JOB, inputs=input_paths(source)) as run,
         work_folder(spark, output) as work,
+        few_partitions(spark),
     ):
         documents, folder = read_documents(spark, source), Folder(spark, run.place)
         lexicon, words = _build_words(documents, folder, work)
@@ -59,7 +62,7 @@ def build_lexicon(documents: Documents, work: Folder, *, for_names: bool) -> Lex
 
 def _build_words(documents: Documents, folder: Folder, work: Folder) -> tuple[Lexicon, DataFrame]:
     """Each distinct word of the corpus goes through pymorphy3 once."""
-    counted = each_batch(usable_texts(documents), lambda batch: count_words(batch["text"]), WORD_COUNTS)
+    counted = each_batch(documents, lambda batch: count_words(batch["text"]), WORD_COUNTS)
     distinct = counted.groupBy("word").agg(*(F.sum(name).alias(name) for name in COUNTS))
     # Words are few bytes and much work, so Spark would leave them to too few tasks.
     analysed = each_batch(distinct.repartition(count_cores(folder.spark)), _analyse, WORDS)
@@ -71,7 +74,8 @@ def _build_words(documents: Documents, folder: Folder, work: Folder) -> tuple[Le
             f"The input {documents.source.path} holds no Russian text, and this job reads no other. "
             "If it is not UTF-8, give --encoding."
         )
-    return Lexicon(most_frequent(folder, "words", WORDS, MAX_WORDS, work), tokens), words
+    # In one chunk, or Arrow would join the chunks again for every batch that takes rows.
+    return Lexicon(most_frequent(folder, "words", WORDS, MAX_WORDS, work).combine_chunks(), tokens), words
 
 
 def _analyse(counts: pa.RecordBatch) -> pa.RecordBatch:
@@ -95,7 +99,7 @@ def _score_ngrams(
     ngrams = work.write("ngrams", splits.groupBy("key", "count").agg(F.min(score).alias("significance")))
     work.write("weak", ngrams.where(F.col("significance") <= min_significance))
     rejected = most_frequent(work, "weak", pa.schema([NGRAMS.field("key")]), MAX_REJECTED, work)["key"]
-    return lexicon._replace(rejected=np.sort(rejected.to_numpy())), ngrams
+    return replace(lexicon, rejected=np.sort(rejected.to_numpy()), min_significance=min_significance), ngrams
 
 
 def _entries(documents: Documents, lexicon: Lexicon) -> DataFrame:

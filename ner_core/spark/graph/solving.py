@@ -42,6 +42,7 @@ from ner_core.graph.typer import (
     span_counts,
     with_documents,
 )
+from ner_core.graph.word_clusters import clusters_digest
 from ner_core.resources import Resources
 from ner_core.source import Source
 from ner_core.spark import corpus
@@ -51,6 +52,7 @@ from ner_core.spark.graph.steps import (
     Folder,
     each_batch,
     each_passage,
+    few_partitions,
     input_paths,
     most_frequent,
     open_output,
@@ -107,7 +109,11 @@ def type_mentions(
     """Replace `output`, or its night `date`. `resources` has the Russian model and the knowledge base."""
     started = time.monotonic()
     inputs = input_paths(source, seeds.origin, plan.dictionary, plan.graph)
-    with publish(spark, output, job=JOB, date=date, inputs=inputs) as run, work_folder(spark, output) as work:
+    with (
+        publish(spark, output, job=JOB, date=date, inputs=inputs) as run,
+        work_folder(spark, output) as work,
+        few_partitions(spark),
+    ):
         given = open_output(spark, plan.graph, building.JOB) if plan.graph else None
         kind = _graph_spans(plan, given[1]) if given else plan.spans
         finder = span_finder(spark, kind, resources) if kind else best_finder(spark, seeds, resources)
@@ -120,7 +126,7 @@ def type_mentions(
             building.write_graph(documents, graph, finder, lexicon)
         solve = _solve(_Corpus(documents, finder, lexicon, graph, work), seeds, plan)
         settings = asdict(source) | options._asdict() | asdict(plan) | {"spans": finder.kind}
-        version = _version(seeds, plan, finder, resources)
+        version = _version(seeds, plan, finder, lexicon, resources)
         run.record |= {
             "version": version,
             "settings": settings,
@@ -161,8 +167,12 @@ def _solve(built: _Corpus, seeds: Seeds, plan: Plan) -> Solve:
     edges = solved.collect("neighbours", EDGES)
     fitted = fit(labelled, edges, seeds, plan.settings, known, lambda: _contexts(built))
     steps = {"steps": len(fitted.objective) - 1, "objective": fitted.objective[-1]}
+    by_type, names = _seed_counts(seeds, labelled)
+    # A sample may miss a name that the input has.
+    matched = _count_names(names, mentions) if size <= limit else _count_stored_names(names, built.graph)
+    described = {"path": seeds.origin, "mentions": by_type, "names": len(seeds.names) or len(names)}
     record = {
-        "seeds": _describe_seeds(seeds, labelled, mentions) | {"found_as_spans": recall},
+        "seeds": described | {"names_in_input": matched, "found_as_spans": recall},
         "solve": {"spans": built.finder.kind, "mentions": size, "solved": len(mentions), **steps},
     }
     return Solve(fitted, slices << 4 * DOC_DIGITS - SAMPLE_BITS, seeded, record)
@@ -172,7 +182,7 @@ def _sample(built: _Corpus, bound: int, known: KnownNames) -> Folder:
     """The graph of the mentions with ids below `bound`, and of one for each listed name, however rare."""
     sample = Folder(built.work.spark, built.work.place / "sample")
     mentions, inside = built.graph.read("mentions", NODES), F.col("mention") < bound
-    chosen = mentions.where(inside)
+    chosen = mentions.where(inside).distinct()  # every copy of a text is inside, or none is
     if len(known.lemmas):
         shared = sample.spark.sparkContext.broadcast(known)
         listed = each_batch(
@@ -193,32 +203,36 @@ def _contexts(built: _Corpus) -> pa.Table:
     def step(passage: Passage, rows: pa.RecordBatch) -> pa.RecordBatch:
         return count_phrase_contexts(passage, *locate(passage, finder.find(rows))[:2])
 
-    pairs = each_passage(documents, lexicon, step, PHRASE_CONTEXTS, finder.columns)
+    pairs = each_passage(documents, lexicon, step, PHRASE_CONTEXTS)
     work.write("contexts", pairs.groupBy("phrase", "lemma").agg(F.sum("count").alias("count")))
     return most_frequent(work, "contexts", PHRASE_CONTEXTS, MAX_CONTEXTS, work)
 
 
-def _describe_seeds(seeds: Seeds, labelled: Labelled, corpus_mentions: pa.Table) -> Record:
+def _seed_counts(seeds: Seeds, labelled: Labelled) -> tuple[dict[str, int], pa.Array]:
+    """The number of labelled mentions of each type, and their distinct names."""
     mentions, labels = labelled
     _, distinct = np.unique(mentions["mention"].to_numpy(), return_index=True)
     distinct = distinct[(labels[distinct] != UNLABELLED) & (labels[distinct] < len(seeds.types))]
-    names = pc.unique(mentions["name"].take(distinct))
-    return {
-        "path": seeds.origin,
-        "mentions": dict(
-            zip(seeds.types, np.bincount(labels[distinct], minlength=len(seeds.types)).tolist(), strict=True)
-        ),
-        "names": len(seeds.names) or len(names),
-        "names_in_input": int((positions(names, pc.unique(corpus_mentions["name"])) >= 0).sum()),
-    }
+    counts = np.bincount(labels[distinct], minlength=len(seeds.types)).tolist()
+    return dict(zip(seeds.types, counts, strict=True)), pc.unique(mentions["name"].take(distinct))
 
 
-def _version(seeds: Seeds, plan: Plan, finder: SpanFinder, resources: Resources) -> str:
+def _count_names(names: pa.Array, mentions: pa.Table) -> int:
+    return int((positions(names, pc.unique(mentions["name"])) >= 0).sum())
+
+
+def _count_stored_names(names: pa.Array, graph: Folder) -> int:
+    wanted = F.broadcast(graph.spark.createDataFrame(pa.table({"name": names})))
+    return graph.read("mentions", NODES).select("name").join(wanted, "name", "left_semi").distinct().count()
+
+
+def _version(seeds: Seeds, plan: Plan, finder: SpanFinder, lexicon: Lexicon, resources: Resources) -> str:
     """Changes with whatever but the corpus decides the types."""
     labels = sorted(
         json.dumps([each.text, [(s.start, s.end, s.type) for s in each.entities]]) for each in seeds.documents
     )
-    deciding = json.dumps([labels, sorted(seeds.names), asdict(plan.settings), finder.kind, code_digest()])
+    options = [asdict(plan.settings), plan.max_mentions, finder.kind, lexicon.min_significance]
+    deciding = json.dumps([labels, sorted(seeds.names), options, code_digest(), clusters_digest()])
     return f"graph-{hashlib.sha256(deciding.encode()).hexdigest()[:8]} {resources.version}"
 
 

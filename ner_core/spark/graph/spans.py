@@ -9,16 +9,18 @@ import pyarrow as pa
 from pyspark.sql import SparkSession
 
 from ner_core.corpora import LabelledDocument
+from ner_core.corpora.document import UNTYPED
 from ner_core.corpora.records import spans_from_entities
 from ner_core.graph.in_memory import build_lexicon
 from ner_core.graph.mentions import untyped
 from ner_core.graph.passage import Passage
 from ner_core.graph.seeds import Seeds
 from ner_core.graph.typer import span_counts
-from ner_core.resources import Resources
+from ner_core.resources import Resources, resolve
 from ner_core.source import Source
 from ner_core.spark.taggers import ShippedTagger, TaggerOptions, ship_tagger
 from ner_core.tagging.labelled import Spans
+from ner_core.text.passages import screen
 
 GOLD = "gold_entities"
 
@@ -46,7 +48,8 @@ class SpanFinder(NamedTuple):
         if self.tagger:
             return _tagged_spans(self.tagger.load().tag_batch(batch["text"])["entities"])
         if self.kind == "gold":
-            columns = (each.to_pylist() for each in (batch["doc_id"], batch["text"], batch.columns[-1]))
+            texts = screen(batch["text"]).texts(0, len(batch)).cast(pa.large_string())  # bad ones are empty
+            columns = (each.to_pylist() for each in (batch["doc_id"], texts, batch.columns[-1]))
             return untyped(Spans.of([_gold_document(*row) for row in zip(*columns, strict=True)]))
         return None
 
@@ -65,7 +68,8 @@ def span_finder(spark: SparkSession, kind: str, resources: Resources) -> SpanFin
     """`resources` has the model for the kind "tagger"."""
     if kind != "tagger":
         return SpanFinder(kind)
-    return SpanFinder(kind, ship_tagger(spark, resources, TaggerOptions(lang="ru", max_candidates=0)))
+    model_alone = resolve(resources.models, "none", verify=False)  # links change no span
+    return SpanFinder(kind, ship_tagger(spark, model_alone, TaggerOptions(lang="ru", max_candidates=0)))
 
 
 def _tagged_spans(entities: pa.ListArray) -> Spans:
@@ -76,10 +80,17 @@ def _tagged_spans(entities: pa.ListArray) -> Spans:
     return Spans(rows, start, end, types.indices.to_numpy(), score, tuple(types.dictionary.to_pylist()))
 
 
-def _gold_document(doc_id: str, text: str | bytes | None, entities: Any) -> LabelledDocument:
+def _gold_document(doc_id: str, text: str, entities: Any) -> LabelledDocument:
     if isinstance(entities, str):  # JSON Lines and CSV keep a nested column as a string
         with suppress(ValueError):
             entities = json.loads(entities)
-    text = text.decode(errors="replace") if isinstance(text, bytes) else text or ""
+    entities = list(map(_of_no_type, entities)) if isinstance(entities, list) else entities
     spans = spans_from_entities(entities, text, f"The input's document {doc_id!r}") if text else ()
     return LabelledDocument(doc_id, text, spans)
+
+
+def _of_no_type(entity: Any) -> Any:
+    """The reader of labelled data asks for a type, and gold spans need none."""
+    if isinstance(entity, dict):
+        return {key: value for key, value in entity.items() if key.lower() != "type"} | {"type": UNTYPED}
+    return [*entity[:2], UNTYPED] if isinstance(entity, list) and len(entity) > 1 else entity
