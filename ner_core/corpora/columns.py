@@ -11,12 +11,15 @@ from ner_core.corpora.files import File
 from ner_core.corpora.sentences import Sentence, check_tags, join_sentences, unmarked_documents
 from ner_core.corpora.tags import OUTSIDE, split_tag
 from ner_core.errors import DataError
+from ner_core.tables import SAMPLE_CHARS
 
 DOCUMENT_MARK = "-DOCSTART-"
 QUOTED_QUOTE = '""""'  # how a spreadsheet saves a quotation mark, even between tabs
 SAMPLE_LINES = 5000
 MAX_PARTS_OF_SPEECH = 100
+MAX_LONE_SENTENCES = 50  # above more, a lone -DOCSTART- is an export's heading and not one article's
 MIN_OUTSIDE_SHARE = 0.1  # of a column of bare types (PER, O), to tell it from one of words
+PHRASES = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT"}  # the usual types of a chunk column
 _CSV_ROWS = {
     "\t": re.compile(r'"[^\t]*"(\t"[^\t]*")+'),
     ";": re.compile(r"[^\s;]*(;[^\s;]*)+"),
@@ -36,27 +39,37 @@ class Columns(NamedTuple):
     pos: int | None
 
 
+def has_tags(file: File) -> bool:
+    try:
+        find_columns(_without_csv_quoting(file.start(SAMPLE_CHARS).splitlines()), file.name)
+    except DataError:
+        return False
+    return True
+
+
 def read_columns(file: File) -> Iterator[LabelledDocument]:
     lines = file.text().replace("\r\n", "\n").replace("\r", "\n").split("\n")
     if not any(line.strip() for line in lines):
         return
     lines = _without_csv_quoting(lines)
     columns = find_columns(lines[:SAMPLE_LINES], file.name)
-    documents = list(_marked_documents(lines, columns, file.name))
+    stretches = list(_marked_documents(lines, columns, file.name))
+    documents = [pair for pair in stretches if pair[1]]
     sentences = [sentence for _, document in documents for sentence in document]
     check_tags(sentences, file.name)
-    if len(documents) == 1:
+    is_one_unnamed = len(documents) == 1 and documents[0][0] is None
+    if len(stretches) == 1 or (is_one_unnamed and len(sentences) > MAX_LONE_SENTENCES):
         yield from unmarked_documents(str(file.path), sentences)
         return
-    for number, (doc_id, document) in enumerate((pair for pair in documents if pair[1]), 1):
+    for number, (doc_id, document) in enumerate(documents, 1):
         yield join_sentences(doc_id or f"{file.path}-{number}", document)
 
 
 def find_columns(lines: Sequence[str], source: str) -> Columns:
-    """The tag is the last column of tags (a chunk column comes before it); the token is the first.
+    """The tag is the last column of tags that are not chunks; the token is the first column.
 
     Where the first column numbers the tokens, the token is the second and the tag the first
-    column of tags, since those formats put nested names and notes after it.
+    such column, since those formats put nested names and notes after it.
     """
     lines = [line for line in lines if line.strip() and not line.startswith(("#", DOCUMENT_MARK))]
     tabbed = 2 * sum("\t" in line.strip() for line in lines) > len(lines)
@@ -74,12 +87,17 @@ def find_columns(lines: Sequence[str], source: str) -> Columns:
         )
     after_word = table[word + 1]
     has_pos = word + 1 not in tags and len(set(after_word)) <= MAX_PARTS_OF_SPEECH
-    return Columns(tabbed, width, word, tags[0 if word else -1], word + 1 if has_pos else None)
+    names = [at for at in tags if not _holds_chunks(table[at])] or tags
+    return Columns(tabbed, width, word, names[0 if word else -1], word + 1 if has_pos else None)
 
 
 def _holds_tags(column: Sequence[str]) -> bool:
     prefixed = _mostly([bool(split_tag(value)[0]) for value in column])
     return prefixed or column.count(OUTSIDE) >= MIN_OUTSIDE_SHARE * len(column)
+
+
+def _holds_chunks(column: Sequence[str]) -> bool:
+    return _mostly([kind in PHRASES for _, kind in map(split_tag, column) if kind])
 
 
 def _without_csv_quoting(lines: list[str]) -> list[str]:

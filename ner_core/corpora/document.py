@@ -58,6 +58,20 @@ def trimmed(text: str, start: int, end: int) -> tuple[int, int]:
     return start, start + len(name.strip())
 
 
+def respelled(document: LabelledDocument, spellings: dict[str, str]) -> LabelledDocument:
+    """`Loc` after `LOC` is a slip, not a new type. `spellings` keeps the first of each, by its casefold."""
+    types = [spellings.setdefault(span.type.casefold(), span.type) for span in document.entities]
+    if types == [span.type for span in document.entities]:
+        return document
+    spans = (replace(span, type=kind) for span, kind in zip(document.entities, types, strict=True))
+    return replace(document, entities=tuple(spans))
+
+
+def plain_title(name: str) -> str:
+    """`Bill_Clinton`, as in a Wikipedia address, is `Bill Clinton`."""
+    return " ".join(name.replace("_", " ").split())
+
+
 def recased(document: LabelledDocument, change: Callable[[str], str]) -> LabelledDocument:
     """Apply `str.upper` or `str.lower`, but not to letters that would grow (ß), so offsets hold."""
     text = change(document.text)

@@ -39,7 +39,7 @@ class File:
     def open(self) -> Iterator[IO[bytes]]:
         """The decompressed bytes."""
         decompress = DECOMPRESSORS.get(Path(self.name).suffix.lower())
-        with _damage_named(self.name), self.open_raw() as raw:
+        with damage_named(self.name), self.open_raw() as raw:
             yield decompress(raw) if decompress else raw
 
     @contextmanager
@@ -60,6 +60,11 @@ class File:
         with self.open_text() as stream:
             return stream.read()
 
+    def start(self, size: int) -> str:
+        """Enough to tell the format by, even where the encoding is wrong."""
+        with self.open() as stream:
+            return stream.read(size).decode(self.encoding or "utf-8", errors="replace")
+
 
 def list_files(path: Path, encoding: str | None) -> list[File]:
     """The files in name order. Hidden ones, and those starting with `_`, are not data."""
@@ -71,7 +76,7 @@ def list_files(path: Path, encoding: str | None) -> list[File]:
     openers: dict[str, Callable[[], IO[bytes]]]
     if outer.is_file() and outer.name.lower().endswith(ARCHIVE_ENDINGS):
         inner = path.relative_to(outer)  # corpus.zip/test names a folder in the archive
-        with _damage_named(str(outer)):
+        with damage_named(str(outer)):
             members = {name: data for name, data in _members(outer) if Path(name).is_relative_to(inner)}
         if not members and outer != path:
             raise UsageError(f"{outer} holds no {inner}.")
@@ -114,7 +119,8 @@ def _plain(name: str) -> PurePosixPath:
 
 
 @contextmanager
-def _damage_named(name: str) -> Iterator[None]:
+def damage_named(name: str) -> Iterator[None]:
+    """Turn a failure to read or decompress into an error that names the file."""
     try:
         yield
     except _DAMAGE as error:

@@ -1,5 +1,6 @@
 """A table with a header and a token a row, as Kaggle's `Sentence #,Word,POS,Tag`."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -16,13 +17,13 @@ POS = ("POS",)
 TAG = ("Tag", "tags", "label", "labels", "ner", "ner_tag")
 KNOWN_COLUMNS = (*SENTENCE, *WORD, *POS, *TAG)
 KAGGLE_HEADER = b"Sentence #,Word,POS,Tag"
+_OPENS_WITH_QUOTE = re.compile(r'(?<![^\t\r\n])"[^\t\r\n]*')  # a cell between tabs
+_QUOTED = re.compile(r'"([^"]|"")*"')
 
 
 def has_header(file: File) -> bool:
     """Whether the file names its columns, or is meant to. Without names it is CoNLL columns."""
-    with file.open() as stream:
-        start = stream.read(SAMPLE_CHARS).decode(file.encoding or "utf-8", errors="replace")
-    columns = find_layout(start, KNOWN_COLUMNS).columns
+    columns = find_layout(file.start(SAMPLE_CHARS), KNOWN_COLUMNS).columns
     keys = set(map(column_key, columns))
     if all(keys & set(map(column_key, names)) for names in (WORD, TAG)):
         return True
@@ -48,9 +49,16 @@ def _text(file: File) -> str:
         return replace(file, encoding="windows-1252").text()
 
 
+def _quoted(cell: re.Match[str]) -> str:
+    """Tab-separated files are often written with no quoting, so that a plain " is a token."""
+    return cell[0] if _QUOTED.fullmatch(cell[0]) else '"' + cell[0].replace('"', '""') + '"'
+
+
 def _sentences(text: str, source: str) -> Iterator[Sentence]:
     """A sentence starts where its number changes or, with no such column, after a blank row."""
     layout = find_layout(text, KNOWN_COLUMNS)
+    if layout.separator == "\t":
+        text = _OPENS_WITH_QUOTE.sub(_quoted, text)
     fix = 'A labelled table has a token a row, under the header "Sentence #,Word,POS,Tag".'
     word_at, tag_at = (
         require_column(layout.columns, *names, source=source, fix=fix) for names in (WORD, TAG)

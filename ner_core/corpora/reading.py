@@ -2,33 +2,34 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from ner_core.corpora.brat import read_brat
-from ner_core.corpora.columns import read_columns
-from ner_core.corpora.document import LabelledDocument
+from ner_core.corpora.columns import has_tags, read_columns
+from ner_core.corpora.document import LabelledDocument, respelled
 from ner_core.corpora.factrueval import read_factrueval
 from ner_core.corpora.files import File, list_files
 from ner_core.corpora.kaggle import has_header, read_kaggle
 from ner_core.corpora.records import RECORD_SUFFIXES, read_records
-from ner_core.errors import DataError
+from ner_core.errors import DataError, UsageError
 
 # The file that stands for a standoff document, and the files that it needs beside it.
 STANDOFF = {".ann": (".txt",), ".objects": (".spans", ".txt")}
-BESIDE_STANDOFF = (".txt", ".spans", ".tokens", ".coref", ".facts", ".conf", ".ini")
+BESIDE_STANDOFF = (".spans", ".tokens", ".coref", ".facts", ".conf", ".ini")
 NOTES = ("readme", "license", "licence", "copying", "changelog", "citation")
 
 
 def read_labelled(path: str | os.PathLike[str], *, encoding: str | None = None) -> Iterator[LabelledDocument]:
     """The documents of a labelled file, or of every one in a folder or an archive, in name order."""
+    if "://" in str(path):
+        raise UsageError(f"{path} is a URI, and this labelled data is read from local files. Copy it here.")
     files = labelled_files(Path(path), encoding)
     empty = True
     spellings: dict[str, str] = {}
     for file, companions in files:
         for document in read_file(file, companions):
             empty = False
-            yield _with_one_spelling(document, spellings)
+            yield respelled(document, spellings)
     if empty:
         raise DataError(f"{path} holds no labelled documents.")
 
@@ -39,11 +40,20 @@ def labelled_files(path: Path, encoding: str | None) -> list[tuple[File, list[Fi
     if len(files) == 1 and path.is_file():
         files = _standoff_set(path, encoding) or files
     by_path = {_key(file.path): file for file in files}
-    skipped = (".md", *BESIDE_STANDOFF) if any(file.suffix in STANDOFF for file in files) else (".md",)
+    standoff = [file.path for file in files if file.suffix in STANDOFF]
+    texts, folders = {path.with_suffix(".txt") for path in standoff}, {path.parent for path in standoff}
+    skipped = (".md", *BESIDE_STANDOFF) if standoff else (".md",)
+
+    def holds_labels(file: File) -> bool:
+        if file.suffix in skipped or file.path.stem.lower() in NOTES or _key(file.path) in texts:
+            return False
+        # Among standoff documents, another .txt is often a list of them or one not yet annotated.
+        return file.suffix != ".txt" or file.path.parent not in folders or has_tags(file) or has_header(file)
+
     return [
         (file, [_companion(file, suffix, by_path) for suffix in STANDOFF.get(file.suffix, ())])
         for file in files
-        if len(files) == 1 or not (file.suffix in skipped or file.path.stem.lower() in NOTES)
+        if len(files) == 1 or holds_labels(file)
     ]
 
 
@@ -58,15 +68,6 @@ def read_file(file: File, companions: list[File]) -> Iterator[LabelledDocument]:
         yield from read_kaggle(file)
     else:
         yield from read_columns(file)
-
-
-def _with_one_spelling(document: LabelledDocument, spellings: dict[str, str]) -> LabelledDocument:
-    """`Loc` after `LOC` is a slip, not a new type. `spellings` keeps the first of each."""
-    types = [spellings.setdefault(span.type.casefold(), span.type) for span in document.entities]
-    if types == [span.type for span in document.entities]:
-        return document
-    spans = (replace(span, type=kind) for span, kind in zip(document.entities, types, strict=True))
-    return replace(document, entities=tuple(spans))
 
 
 def _standoff_set(path: Path, encoding: str | None) -> list[File]:

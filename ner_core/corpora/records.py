@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
-from ner_core.corpora.document import UNTYPED, LabelledDocument, Span, in_text_order, trimmed
+from ner_core.corpora.document import UNTYPED, LabelledDocument, Span, in_text_order, plain_title, trimmed
 from ner_core.corpora.files import File
 from ner_core.errors import DataError
 from ner_core.tables import find_column, require_column
@@ -30,6 +30,8 @@ RECORD_SUFFIXES = (".jsonl", ".ndjson", ".json", ".parquet")
 CHECKED_DOCUMENTS = 200
 MAX_CUT_SHARE = 0.4  # even Wikipedia's links, which may leave out a word's ending, stay far below
 MAX_CUT_SHARE_OF_ONE = 0.8  # of a single document's names
+FEW_CUTS, FEW_CUTS_IN_ONE = 2, 5  # so few prove nothing: "Russians and Germans" may leave out each s
+_SURROGATE = re.compile("[\ud800-\udfff]")  # JSON can hold half an emoji, and UTF-8 cannot
 _INSIDE_WORD = re.compile(r"(?<=[A-Za-zА-яЁё])[a-zа-яё]")
 PARQUET_BATCH_ROWS = 512
 
@@ -48,13 +50,13 @@ def documents_from_records(
         if not _was_not_tagged(record)
     )
     first = list(islice(documents, CHECKED_DOCUMENTS))
-    _check_alignment(first, source, MAX_CUT_SHARE)
+    _check_alignment(first, source, MAX_CUT_SHARE, FEW_CUTS)
     for document in chain(first, documents):
-        _check_alignment([document], source, MAX_CUT_SHARE_OF_ONE)
+        _check_alignment([document], source, MAX_CUT_SHARE_OF_ONE, FEW_CUTS_IN_ONE)
         yield document
 
 
-def _check_alignment(documents: list[LabelledDocument], source: str, max_share: float) -> None:
+def _check_alignment(documents: list[LabelledDocument], source: str, max_share: float, few: int) -> None:
     """Offsets in bytes, or made before the text was changed, give themselves away by cutting words."""
     names = [(document, span) for document in documents for span in document.entities]
     cut = [
@@ -62,7 +64,7 @@ def _check_alignment(documents: list[LabelledDocument], source: str, max_share: 
         for document, span in names
         if _INSIDE_WORD.match(document.text, span.start) or _INSIDE_WORD.match(document.text, span.end)
     ]
-    if len(cut) > max(1, max_share * len(names)):
+    if len(cut) > max(few, max_share * len(names)):
         document, span = cut[0]
         raise DataError(
             f"{source}: {len(cut)} of {len(names)} entities start or end inside a word, such as "
@@ -131,6 +133,9 @@ def _span(entity: Any, text: str, where: str) -> Span:
         )
     if found.isspace():
         raise DataError(f"{where}: the entity at {start} to {end} is only white space.")
+    if "link_score" in entity and not entity_id:  # our own output names even what it does not link
+        entity_name = None
+    entity_name = entity_name and plain_title(str(entity_name))
     if kind is None and (entity_id or entity_name):
         kind = UNTYPED
     if not isinstance(kind, str) or not kind.strip():
@@ -155,7 +160,11 @@ def _values(record: Record, fields: tuple[tuple[str, ...], ...], where: str) -> 
         keys = _keys(tuple(record), fields)
     except DataError as error:
         raise DataError(f"{where}: {error}") from None
-    return [None if key is None else record[key] for key in keys]
+    return [None if key is None else _encodable(record[key]) for key in keys]
+
+
+def _encodable(value: Any) -> Any:
+    return _SURROGATE.sub("\ufffd", value) if isinstance(value, str) and not value.isascii() else value
 
 
 @lru_cache(maxsize=256)

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from ner_core.corpora.document import LabelledDocument, Span
+from ner_core.corpora.document import LabelledDocument, Span, plain_title
 
 CALIBRATION_BINS = 10
 # Stands in for tokens where the corpus has none. It is not our tokenizer, so that the measure
@@ -159,7 +159,7 @@ def _same_entity(span: Span, truth: Span) -> bool:
         return True
     if span.entity_name is None or truth.entity_name is None:
         return False
-    return span.entity_name.replace("_", " ") == truth.entity_name.replace("_", " ")
+    return plain_title(span.entity_name) == plain_title(truth.entity_name)
 
 
 def _letters(name: str) -> str:

@@ -22,19 +22,20 @@ class Sentence(NamedTuple):
 
 
 def check_tags(sentences: Sequence[Sentence], source: str) -> None:
-    """Bare types are IO tags, but beside B- and I- tags one is a slip, such as 0 for O."""
+    """Bare types are IO tags, but beside B- and I- tags one is a slip. A number is never a type."""
     tags = set().union(*(sentence.tags for sentence in sentences))
     bare = {tag for tag in tags if not split_tag(tag)[0]}
-    if bare and any(all(split_tag(tag)) for tag in tags):
+    prefixed = any(all(split_tag(tag)) for tag in tags)
+    if wrong := {tag for tag in bare if prefixed or not any(map(str.isalpha, tag))}:
         words, word, tag = next(
             (sentence.words, word, tag)
             for sentence in sentences
             for word, tag in zip(sentence.words, sentence.tags, strict=True)
-            if tag in bare
+            if tag in wrong
         )
         raise DataError(
             f'{source}: "{word}" has the tag "{tag}" in the sentence "{" ".join(words)[:60]}". '
-            "A tag is O, or a prefix and a type, as in B-PER."
+            "A tag is the letter O, or a prefix and a type, as in B-PER; replace numbers with such names."
         )
 
 

@@ -6,16 +6,19 @@ from functools import lru_cache
 
 OUTSIDE = "O"
 _PREFIXED = re.compile(r"([BIESLUbieslu])[-_](\S.*)")
+_SUFFIXED = re.compile(r"(\S.*)[-_]([BIESLU])")
 _OPENS, _CLOSES = "BSU", "ESLU"  # L and U are BILOU's names for E and S
 
 
 @lru_cache(maxsize=4096)
 def split_tag(tag: str) -> tuple[str, str]:
-    """`B-PER` gives ("B", "PER"), `O` ("O", ""), and a bare type, `PER`, ("", "PER")."""
+    """`B-PER` and `PER-B` give ("B", "PER"), `O` ("O", ""), and a bare type, `PER`, ("", "PER")."""
     if tag.upper() == OUTSIDE:
         return OUTSIDE, ""
-    match = _PREFIXED.fullmatch(tag)
-    return (match[1].upper(), match[2]) if match else ("", tag)
+    if match := _PREFIXED.fullmatch(tag):
+        return match[1].upper(), match[2]
+    match = _SUFFIXED.fullmatch(tag)
+    return (match[2], match[1]) if match else ("", tag)
 
 
 def tags_to_spans(tags: Sequence[str]) -> list[tuple[int, int, str]]:

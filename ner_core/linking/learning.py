@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from ner_core.corpora import LabelledDocument, Span
-from ner_core.corpora.document import outermost
+from ner_core.corpora.document import outermost, plain_title
 from ner_core.errors import DataError
 from ner_core.linking import columns
 from ner_core.linking.features import FEATURES
@@ -75,7 +75,7 @@ def _examples_of(kb: KnowledgeBase, documents: Sequence[LabelledDocument]) -> It
                 )
 
 
-def fit(parts: Sequence[Examples], seed: int = 0) -> Ranker:
+def fit(parts: Sequence[Examples]) -> Ranker:
     """Maximise the probability of the right candidate, or of none, by AdamW (Loshchilov and Hutter 2019)."""
     count = sum(len(part.sizes) for part in parts)
     if count < MIN_SUBJECTS:
@@ -84,7 +84,7 @@ def fit(parts: Sequence[Examples], seed: int = 0) -> Ranker:
             f"training needs {MIN_SUBJECTS}. Give more documents, or keep the bundled ranker."
         )
     examples = Examples(*map(np.concatenate, zip(*parts, strict=True)))
-    random = np.random.default_rng(seed)
+    random = np.random.default_rng(0)
     ranker = _untrained(random)
     means, squares = ([np.zeros_like(array) for array in ranker] for _ in range(2))
     starts = np.cumsum(examples.sizes) - examples.sizes
@@ -151,6 +151,7 @@ def _labelled(
 ) -> Examples:
     id_column = columns.entity_strings(kb.tables, entities, columns.ID)
     ids, names = id_column.to_pylist(), columns.entity_strings(kb.tables, entities, columns.NAME).to_pylist()
+    names = list(map(plain_title, names))  # as the gold's are; an alias table's may have underscores
     only_title = pc.match_substring(id_column, TITLE_ID_INFIX).to_pylist()
     first, sizes = subjects["row"], subjects["rows"]
     right, usable = np.zeros(len(entities), np.float32), sizes > 0

@@ -21,6 +21,7 @@ KAGGLE = (
 BRAT = "T2\tLOC 17 22\tParis\nT1\tPER 0 11\tAnna Müller\nR1\tLeft Arg1:T1 Arg2:T2\nT3\tORG 25 29\tAcme\n"
 SPANS = [(0, 11, "PER"), (17, 22, "LOC"), (25, 29, "ORG")]
 RECORD = {"id": "a", "text": TEXT, "entities": [{"start": s, "end": e, "type": t} for s, e, t in SPANS]}
+SHIFTED = {"text": " " + "Anna " * 6, "entities": [(at, at + 4, "PER") for at in range(0, 30, 5)]}
 
 
 @pytest.fixture
@@ -53,6 +54,8 @@ SAME_CONTENT = {
     "comments.conll": "# made by hand\n# sent_id 1\n" + COLUMNS,
     "chunks.train": each_row(lambda word, tag: f"{word} NN I-NP {tag}"),
     "numbered.iob2": "# text = a b c\n" + each_row(lambda word, tag: f"1\t{word}\t{tag}\tO\t-"),
+    "numbered-chunks.conll": each_row(lambda word, tag: f"1 {word} NN B-NP {tag}"),
+    "suffixes.conll": each_row(lambda word, tag: f"{word} {'-'.join(tag.split('-')[::-1])}"),
     "tag-first.bio": each_row(lambda word, tag: f"{tag}\t{word}"),
     "quoted.tsv": each_row(lambda word, tag: f'"{word}"\t"{tag}"'),
     "no-header.csv": COLUMNS.replace(" ", ";").replace("\n\n", "\n;\n"),
@@ -89,6 +92,7 @@ BAD_FILES = [
     ("a.csv", "ID,Body\n1,Hello\n", r'no column "Word" \(found: ID, Body\)'),
     ("a.csv", KAGGLE.replace("left", "le,ft"), "line 4: 5 fields"),
     ("a.csv", KAGGLE.replace("left", ""), "line 4: the word is ''"),
+    ("a.csv", "token,label\nAnna,1\nleft,0\n", '"Anna" has the tag "1".*replace numbers'),
     ("a.jsonl", json.dumps(RECORD) + "\n{broken\n", "line 2 is not valid JSON"),
     ("a.jsonl", '"text"', "not an object"),
     ("a.jsonl", '{"text": "Anna"}', 'no column "entities"'),
@@ -98,7 +102,7 @@ BAD_FILES = [
     ("a.jsonl", '{"text": "Anna", "entities": [{"start": 0, "end": 4}]}', 'needs a "type"'),
     ("a.jsonl", '{"text": "Anna", "entities": [{"start": 0, "end": 3, "text": "Anna"}]}', 'has "Ann"'),
     ("a.jsonl", json.dumps({**RECORD, "text": " " + TEXT}), "inside a word"),
-    ("a.jsonl", "\n".join(map(json.dumps, [RECORD] * 9 + [{**RECORD, "text": " " + TEXT}])), "3 of 3"),
+    ("a.jsonl", "\n".join(map(json.dumps, [RECORD] * 9 + [SHIFTED])), "6 of 6"),
     ("a.ann", BRAT, "needs a.txt beside it"),
 ]
 
@@ -114,6 +118,30 @@ def test_a_type_keeps_its_first_spelling_and_a_saved_quotation_mark_is_one(read)
     [document] = read("a.tsv", 'New\tB-LOC\nYork\tI-loc\n""""\tO\nRome\tB-Loc\n')
     assert document.text == 'New York " Rome'
     assert names([document]) == [("New York", "LOC"), ("Rome", "LOC")]
+
+
+@pytest.mark.parametrize("quote", ['"', '""""'])
+def test_a_table_with_tabs_may_leave_a_quotation_mark_plain(read, quote):
+    rows = f'Word\tPOS\tTag\n{quote}\t{quote}\tO\nRome\tNNP\tB-LOC\n{quote}\t.\tO\n"so\tRB\tO\n'
+    [document] = read("a.tsv", rows)
+    assert (document.text, names([document])) == ('" Rome " "so', [("Rome", "LOC")])
+
+
+def test_one_mark_above_a_whole_corpus_does_not_make_it_one_document(read):
+    mark, corpus = "-DOCSTART- O\n\n", (COLUMNS + "\n") * 30
+    assert read("a.conll", mark + corpus) == read("a.conll", corpus)
+    assert len(read("a.conll", mark + COLUMNS)) == len(read("a.conll", "# newdoc id = x\n" + corpus)) == 1
+
+
+@pytest.mark.parametrize("others", [0, 9])
+def test_a_short_document_may_leave_out_the_ending_of_every_name(read, others):
+    short = {"text": "Russians and Germans", "entities": [[0, 7, "MISC"], [13, 19, "MISC"]]}
+    assert len(read("a.jsonl", "\n".join(map(json.dumps, [RECORD] * others + [short])))) == others + 1
+
+
+def test_half_an_emoji_is_replaced(read):
+    record = {"text": "A\ud83d Bo", "entities": [{"start": 0, "end": 2, "type": "X", "text": "A\ud83d"}]}
+    assert names(read("a.jsonl", json.dumps(record))) == [("A\ufffd", "X")]
 
 
 def test_encoding_is_the_users_to_name(read):
@@ -176,6 +204,9 @@ def test_folders_and_archives_hold_any_mix_of_formats(tmp_path):
         "a.txt": TEXT,
         "sub/b.conll": COLUMNS,
         "README": "Hi",
+        "sub/d.txt": COLUMNS,
+        "e.txt": COLUMNS,
+        "unannotated.txt": TEXT,
         "._a.ann": "?",
         "_run.json": "{}",
     }
@@ -190,14 +221,27 @@ def test_folders_and_archives_hold_any_mix_of_formats(tmp_path):
         for file in folder.rglob("*"):
             zipped.write(file, file.relative_to(folder))
     for path in (folder, tmp_path / "set.tgz", tmp_path / "set.zip"):
-        assert names(read_labelled(path)) == NAMES * 3
-    assert names(read_labelled(tmp_path / "set.tgz/set/sub")) == NAMES
+        assert names(read_labelled(path)) == NAMES * 5
+    assert names(read_labelled(tmp_path / "set.tgz/set/sub")) == NAMES * 2
 
 
 def test_a_link_needs_no_type():
     record = {"doc_id": 7, "text": "Rome", "entities": [{"start": 0, "end": 4, "entity_name": "Rome"}]}
     document = document_from_record(record)
     assert (document.id, document.entities) == ("7", (Span(0, 4, UNTYPED, entity_name="Rome"),))
+
+
+@pytest.mark.parametrize(
+    ("link", "name"),
+    [
+        ({"entity_name": "Ancient_Rome "}, "Ancient Rome"),
+        ({"entity_name": "Rome", "entity_id": "Q220", "link_score": 0.9}, "Rome"),
+        ({"entity_name": "Rome", "entity_id": None, "link_score": None}, None),
+    ],
+)
+def test_a_title_is_made_plain_and_an_unlinked_name_of_our_output_is_no_link(link, name):
+    record = {"text": "Rome", "entities": [{"start": 0, "end": 4, "type": "LOC", **link}]}
+    assert document_from_record(record).entities[0].entity_name == name
 
 
 def test_conll_2003_has_its_published_counts(data_dir):

@@ -21,9 +21,7 @@ def labelled_pages(documents: Sequence[LabelledDocument]) -> Iterator[Page]:
     languages = detect_languages(Tokenizer().tokenize(texts))
     for document, language in zip(documents, languages, strict=True):
         links = [
-            Link(
-                span.start, span.end, _title(span.entity_name), span.entity_id, TYPE_OF.get(span.type.upper())
-            )
+            Link(span.start, span.end, span.entity_name, span.entity_id, TYPE_OF.get(span.type.upper()))
             for span in document.entities
             if span.entity_id or span.entity_name
         ]
@@ -69,7 +67,3 @@ def _page_evidence(page: dict[str, Any], found: Found, topic: int) -> Iterator[E
         )
         if normal != anchor:
             yield Evidence(ANCHOR, anchor, lang, title, id, page=key, topic=topic)
-
-
-def _title(name: str | None) -> str | None:
-    return name and " ".join(name.replace("_", " ").split())
