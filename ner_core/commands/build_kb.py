@@ -37,7 +37,7 @@ def _paths(option: str, help: str) -> Callable[[Command], Command]:
     "--encoding", default="utf-8", show_default=True, metavar="NAME", help="Of tables and documents."
 )
 @click.option("--names-only", is_flag=True, help="Leave out links whose text has no capital letter.")
-@click.option("--min-count", type=click.FloatRange(0), default=0, help="Leave out entities with fewer links.")
+@click.option("--min-count", type=click.FloatRange(0), default=0, help="Leave out less popular entities.")
 @click.option(
     "--tagger/--no-tagger",
     default=True,

@@ -1,4 +1,5 @@
 import bz2
+import gzip
 import json
 import random
 
@@ -161,24 +162,31 @@ def test_the_tagger_can_tell_which_names_a_training_text_gave(merged_path, merge
     assert list(name_list(merged_path, 2).key) == list(names.key[:2])
 
 
-def test_an_alias_table_as_a_spreadsheet_saves_it(spark, tmp_path):
-    table = tmp_path / "Customers.CSV"
+def test_a_folder_of_unlike_alias_tables_as_people_save_them(spark, tmp_path):
+    folder = tmp_path / "tables"
+    folder.mkdir()
+    (folder / "more.csv").write_text("alias,entity_id,type\nQuorn Vale,9,LOC\n")
+    supplier = {"alias": ["Acme"], "entity_id": ["10"], "entity_name": ["Acme (supplier)"]}
+    parquet.write_table(pa.table(supplier), folder / "suppliers.parquet")
+    table = folder / "Customers.CSV"
     rows = [
         "Our customers",
         "",
-        "Alias;Entity ID;Count",
+        "Alias;Entity\u00a0ID;Count",
         " Zorvex ;007;3",
         ";;",
         '"Zorvex; Inc";007;',
         "Zorvex;8;1",
     ]
     table.write_bytes("\r\n".join(rows).encode("utf-8-sig"))
-    kb = build(tmp_path / "own.kb", "--aliases", table)
+    kb = build(tmp_path / "own.kb", "--aliases", folder)
     assert entries(kb, "zorvex") == {"007": 0.75, "8": 0.25}
     assert entries(kb, "Zorvex; Inc") == {"007": 1}
-    [[span]] = Tagger(kb=tmp_path / "own.kb").link_labelled([marked("We paid [Zorvex|ORG].")])
-    assert (span.entity_id, span.entity_name) == ("007", "Zorvex")
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["Customers.CSV", "own.kb"]
+    assert (entity(kb, "9")["type"], entity(kb, "10")["type"]) == ("LOC", None)
+    texts = [marked(f"We paid [{name}|ORG].") for name in ("Zorvex", "Acme")]
+    links = [(s.entity_id, s.entity_name) for [s] in Tagger(kb=tmp_path / "own.kb").link_labelled(texts)]
+    assert links == [("007", "Zorvex"), ("10", "Acme (supplier)")]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["own.kb", "tables"]
 
 
 @pytest.mark.parametrize(
@@ -186,6 +194,7 @@ def test_an_alias_table_as_a_spreadsheet_saves_it(spark, tmp_path):
     [
         ("--wikipedia", "a.xml", ENGLISH.removesuffix("</mediawiki>\n"), "cut short.*</mediawiki>"),
         ("--wikipedia", "a.xml.bz2", bz2.compress(ENGLISH.encode())[:-40], "cut short"),
+        ("--wikipedia", "a.xml.gz", gzip.compress(b"")[:10] + b"\xff" * 40, "a.xml.gz cannot be read"),
         ("--wikipedia", "a.xml", WIKIDATA, "not a MediaWiki XML dump"),
         ("--wikipedia", "a.xml", dump("de"), 'language "de"'),
         ("--wikidata", "a.json", WIKIDATA.removesuffix("]\n"), "cut short"),
@@ -200,6 +209,7 @@ def test_an_alias_table_as_a_spreadsheet_saves_it(spark, tmp_path):
         ("--aliases", "a.csv", 'alias,entity_id,count\nAcme,1,"1,5"\n', 'count "1,5" of "Acme"'),
         ("--aliases", "a.csv", "alias,entity_id\nAcme,\n", '"Acme" has no entity_id'),
         ("--aliases", "a.csv", "alias,entity_id\nМосква,1\n".encode("cp1251"), "--encoding"),
+        ("--aliases", "a.csv", "alias,entity_id\nA,1\n".encode("utf-16"), "not utf-8 text"),
         ("--aliases", "a.csv", "", "is empty"),
         ("--documents", "a.jsonl", '{"text": "Anna", "entities": []}', "has no links"),
     ],

@@ -32,7 +32,7 @@ IMPLIED = pa.schema(
 MIN_LINKS_FOR_ADJECTIVES = 5
 MIN_LINKS_FOR_INITIALS = 2
 
-# For entities that no source gives a type.
+# For Wikipedia's entities that no source gives a type. Users' own names follow other habits.
 TYPE_BY_TITLE = {
     PER: r"\(.*(born \d+|player|er|ian|ist|actor|actress)\)$",
     ORG: r"\b(F\.?C|A\.F\.C|S\.?C|FK|Inc|Corporation|Company|Party|University|Bank|Airlines|band|company)\b",

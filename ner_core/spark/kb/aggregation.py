@@ -7,7 +7,7 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
-from ner_core.linking.knowledge_base import EVERY_FOLD, FOLDS, MAX_PAGES, PER, TRANSLATION, TYPES
+from ner_core.linking.knowledge_base import EVERY_FOLD, FOLDS, MAX_PAGES, PER, TITLE_ID, TRANSLATION, TYPES
 from ner_core.linking.packing import VOTE_COLUMNS
 from ner_core.linking.sources.evidence import DISAMBIGUATION, MAPPING
 from ner_core.linking.sources.keying import key_names
@@ -53,11 +53,12 @@ def entities_of(evidence: DataFrame, min_count: float) -> DataFrame:
         F.bool_or("is_list").alias("is_list"),
         F.bool_or("in_russian").alias("in_russian"),
     )
-    most_votes = F.greatest(*VOTE_COLUMNS)
+    is_wiki = F.col("id").rlike(f"{WIKIDATA_ID}|{TITLE_ID}")
+    needs_guess = is_wiki & (F.greatest(*VOTE_COLUMNS) == 0) & (F.size("titles") > 0)
     by_title = {
-        VOTE_COLUMNS[type]: F.when(
-            (most_votes == 0) & (F.size("titles") > 0), F.col("name").rlike(pattern).cast("long")
-        ).otherwise(F.col(VOTE_COLUMNS[type]))
+        VOTE_COLUMNS[type]: F.when(needs_guess, F.col("name").rlike(pattern).cast("long")).otherwise(
+            F.col(VOTE_COLUMNS[type])
+        )
         for type, pattern in TYPE_BY_TITLE.items()
     }
     type = likeliest_type([F.col(column) for column in VOTE_COLUMNS])

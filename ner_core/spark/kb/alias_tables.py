@@ -1,6 +1,9 @@
 """Users' own tables: aliases of entities, and ids of titles."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
 
 import pyarrow as pa
 from pyarrow import parquet
@@ -19,15 +22,13 @@ from ner_core.tables import find_column, find_layout, require_column
 COLUMNS = ("alias", "entity_id", "entity_name", "count", "type", "lang", "freebase_id")
 _MAX_FREEBASE_BYTES = 255
 _MAX_COUNT = 1e15
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f]")  # what UTF-16 or a binary file shows when read as UTF-8
 
 
 def read_aliases(spark: SparkSession, path: str, encoding: str) -> DataFrame:
     """alias with entity_id, entity_name or both. A row without a count counts once."""
-    header = _header(list_files(spark, path)[0], encoding)
     fix = "An alias table needs alias and entity_id; a table that gives titles their ids goes with --titles."
-    require_column(header, "alias", source=path, fix=fix)
-    require_column(header, "entity_id", "entity_name", source=path, fix=fix)
-    rows = _read(spark, path, encoding, header, "alias")
+    rows = _read(spark, path, encoding, "alias", ("entity_id", "entity_name"), fix)
     count = F.col("count").try_cast("double")
     problem = F.when(
         F.col("entity_id").isNull() & F.col("entity_name").isNull() & F.col("alias").isNotNull(),
@@ -43,15 +44,17 @@ def read_aliases(spark: SparkSession, path: str, encoding: str) -> DataFrame:
 
 def read_titles(spark: SparkSession, path: str, encoding: str) -> DataFrame:
     """entity_name with its entity_id."""
-    header = _header(list_files(spark, path)[0], encoding)
-    for column in "entity_name", "entity_id":
-        require_column(header, column, source=path, fix="--titles takes entity_name and entity_id.")
-    return _evidence(_read(spark, path, encoding, header, "entity_name"), path, F.lit(None), MAPPING)
+    fix = "--titles takes entity_name and entity_id."
+    rows = _read(spark, path, encoding, "entity_name", ("entity_id",), fix)
+    return _evidence(rows, path, F.lit(None), MAPPING)
+
+
+def _format(file: Entry) -> str:
+    return "parquet" if file.place.name.lower().endswith(FORMATS["parquet"]) else "csv"
 
 
 def _header(file: Entry, encoding: str) -> Sequence[str]:
-    name = file.place.name.lower()
-    if name.endswith(FORMATS["parquet"]):
+    if _format(file) == "parquet":
         try:
             with file.place.open() as data:
                 return parquet.read_schema(data).names
@@ -60,25 +63,36 @@ def _header(file: Entry, encoding: str) -> Sequence[str]:
     header = find_layout(
         read_head(file).decode(Source("", encoding=encoding).codec, "replace"), COLUMNS
     ).columns
-    if not "".join(header).isprintable():
+    if _CONTROL.search("".join(header)):
         raise DataError(f"{file.place} is not {encoding} text. Name its encoding with --encoding.")
     return header
 
 
-def _read(spark: SparkSession, path: str, encoding: str, header: Sequence[str], main: str) -> DataFrame:
+def _read(
+    spark: SparkSession, path: str, encoding: str, main: str, one_of: Sequence[str], fix: str
+) -> DataFrame:
+    """The rows of every file, each by its own header, which must have `main` and `one_of` the others."""
+    alike: dict[Source, list[Entry]] = {}
+    for file in list_files(spark, path):
+        if not file.size:
+            continue
+        header, where = _header(file, encoding), str(file.place)
+        require_column(header, main, source=where, fix=fix)
+        require_column(header, *one_of, source=where, fix=fix)
+        present = (name for name in COLUMNS if find_column(header, name, source=where) is not None)
+        keep = tuple(f"{name}:its_{name}" for name in present if name != main)
+        source = Source(path, text_col=main, keep=keep, format=_format(file), encoding=encoding)
+        alike.setdefault(source, []).append(file)
+    return reduce(DataFrame.union, (_cells(spark, source, files) for source, files in alike.items()))
+
+
+def _cells(spark: SparkSession, source: Source, files: list[Entry]) -> DataFrame:
     """Every one of COLUMNS as a trimmed string, null where blank or absent, and `error`."""
-    present = [
-        name for name in COLUMNS if name != main and find_column(header, name, source=path) is not None
-    ]
-    is_parquet = list_files(spark, path)[0].place.name.lower().endswith(FORMATS["parquet"])
-    keep = tuple(f"{name}:its_{name}" for name in present)
-    source = Source(
-        path, text_col=main, keep=keep, format="parquet" if is_parquet else "csv", encoding=encoding
-    )
-    cells = {main: F.col("text")} | {name: F.col(f"its_{name}").cast("string") for name in present}
+    cells = {column: F.col(name).cast("string") for column, name in source.kept}
+    cells[source.text_col] = F.col("text")
     blank = F.lit(" \t\r\n\u00a0")
     return (
-        read_documents(spark, source)
+        replace(read_documents(spark, source), files=files)
         .frame()
         .select(
             "error",

@@ -9,6 +9,7 @@ from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
+from ner_core.corpora.files import damage_named
 from ner_core.errors import DataError
 from ner_core.linking.sources.evidence import EVIDENCE, PAGE, Evidence, cut_short
 from ner_core.spark import storage
@@ -35,14 +36,12 @@ def list_files(spark: SparkSession, path: str) -> list[Entry]:
 def read_head(file: Entry) -> bytes:
     """The start of a file, decompressed."""
     decompress = _DECOMPRESSORS.get(file.place.name.lower().rpartition(".")[2])
-    with file.place.open() as raw:
+    with damage_named(str(file.place)), file.place.open() as raw:
         data: IO[bytes] = decompress(raw) if decompress else raw
         try:
             return data.read(HEAD_BYTES)
         except EOFError:
             raise DataError(cut_short(str(file.place), "its compressed data stops early")) from None
-        except OSError as error:
-            raise DataError(f"{file.place} cannot be read: {error}.") from None
 
 
 def read_pieces(spark: SparkSession, files: Sequence[Entry], separator: str = "\n") -> DataFrame:
