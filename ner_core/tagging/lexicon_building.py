@@ -33,7 +33,7 @@ class _Counts(NamedTuple):
     telling: np.ndarray
 
 
-def build_lexicon(vectors: Vectors, texts: Iterable[pa.Array], seed: int = 0) -> Entries:
+def build_lexicon(vectors: Vectors, texts: Iterable[pa.Array]) -> Entries:
     """`texts` gives each word's usual case and picks the words worth keeping. It may be empty."""
     tokenizer = Tokenizer()
     listed = tokenizer.tokenize(strings_array(vectors.words, pa.large_binary()))
@@ -59,7 +59,7 @@ def build_lexicon(vectors: Vectors, texts: Iterable[pa.Array], seed: int = 0) ->
         raise DataError(
             f"Only {has_vector.sum()} of the vectors belong to single words. That is too few to cluster."
         )
-    clusters = _clusters(vectors.matrix[vector[kept][has_vector]], seed)
+    clusters = _clusters(vectors.matrix[vector[kept][has_vector]])
     values = np.zeros((len(kept), lex.FIRST_CLUSTER + clusters.shape[1]), np.uint16)
     values[:, lex.CASING] = _casing(group, flags, counts.telling)[kept]
     values[has_vector, lex.FIRST_CLUSTER :] = clusters + 1
@@ -93,19 +93,16 @@ def _casing(group: np.ndarray, flags: np.ndarray, telling: np.ndarray) -> np.nda
     return (uses > 0) * (level | count << lex.COUNT_SHIFT | lex.ACRONYM * (2 * acronym > capital))
 
 
-def _clusters(matrix: np.ndarray, seed: int) -> np.ndarray:
+def _clusters(matrix: np.ndarray) -> np.ndarray:
     """Each row's clusters. They are fitted on the first rows, the commonest words."""
     from sklearn.cluster import KMeans
     from sklearn.decomposition import PCA
     from sklearn.preprocessing import normalize
 
     points = normalize(matrix.astype(np.float32))
-    reduce = PCA(min(_DIMENSIONS, *points.shape), random_state=seed).fit(points[:_FITTED_WORDS])
+    reduce = PCA(min(_DIMENSIONS, *points.shape), random_state=0).fit(points[:_FITTED_WORDS])
     points = normalize(reduce.transform(points))
-    fitted, options = (
-        points[:_FITTED_WORDS],
-        {"init": "random", "max_iter": _ITERATIONS, "random_state": seed},
-    )
+    fitted, options = points[:_FITTED_WORDS], {"init": "random", "max_iter": _ITERATIONS, "random_state": 0}
     means = (KMeans(min(size, len(fitted) // 2), n_init=1, **options).fit(fitted) for size in CLUSTERS)
     return np.stack([each.predict(points) for each in means], axis=1)
 
