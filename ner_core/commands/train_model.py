@@ -2,7 +2,9 @@
 
 import tempfile
 import time
+from collections.abc import Iterator
 from contextlib import ExitStack
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -26,14 +28,31 @@ Examples:
   ner-core train_model --train train.conll --dev dev.conll --lang en --output my.model
   ner-core train_model --train gold.jsonl teacher.parquet:0.2 --base bundled --lang ru --output my.model
 """
+LIST_OPTIONS = ("--train", "--dev")
 
 
-@click.command(epilog=EXAMPLES)
+class _Command(click.Command):
+    """Takes `--dev a b`, which a shell makes of a glob, as `--dev a --dev b`. click has no such option."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, list(_with_options_repeated(args)))
+
+
+def _with_options_repeated(words: list[str]) -> Iterator[str]:
+    option = ""
+    for before, word in pairwise(["", *words]):
+        if word.startswith("-"):
+            option = word.partition("=")[0]
+        elif option in LIST_OPTIONS and before != option:
+            yield option
+        yield word
+
+
+@click.command(cls=_Command, epilog=EXAMPLES)
 @click.option(
     "--train", metavar="PATH[:WEIGHT]...", multiple=True, help="Labelled files, folders or archives."
 )
-@click.argument("more", nargs=-1, metavar="")
-@click.option("--dev", metavar="PATH", multiple=True, help="Labelled data to score and calibrate on.")
+@click.option("--dev", metavar="PATH...", multiple=True, help="Labelled data to score and calibrate on.")
 @click.option("--lang", type=click.Choice(LANGUAGES), help="The language of the texts.")
 @click.option("--output", required=True, type=click.Path(path_type=Path), help="The model file to write.")
 @click.option("--algorithm", type=click.Choice(ALGORITHMS), help=f"[default: {Settings.algorithm}]")
@@ -51,17 +70,16 @@ Examples:
 )
 @click.option("--name", help="Shown in the output's version column.  [default: the file's name]")
 @click.option("--recipe", metavar="NAME|FILE", help="Corpora and settings from conf/recipes or a .toml file.")
-@click.option("--data", type=click.Path(path_type=Path), help="The folder that a recipe's paths start from.")
+@click.option("--data", metavar="DIR", help="The folder that a recipe's paths start from.")
 @click.option("--encoding", help="Of the labelled files.  [default: utf-8]")
 @click.option("--partitions", type=click.IntRange(1), help="Train on Spark, in this many parts.")
 @spark_options
 def command(
     train: tuple[str, ...],
-    more: tuple[str, ...],
     dev: tuple[str, ...],
     output: Path,
     recipe: str | None,
-    data: Path | None,
+    data: str | None,
     encoding: str | None,
     partitions: int | None,
     settings: spark_settings.Settings,
@@ -70,7 +88,7 @@ def command(
     """Train a tagger on labelled data, with any entity types. Needs no Java without --partitions."""
     started = time.perf_counter()
     plan = read_recipe(recipe, data) if recipe else Recipe({}, [], [], None)
-    sources = [*plan.sources, *map(_source, train + more)]
+    sources = [*plan.sources, *map(_source, train)]
     chosen: dict[str, Any] = (
         {"name": output.stem}
         | plan.settings
@@ -82,32 +100,53 @@ def command(
         )
     if "kb" in chosen and "kb_feature" not in chosen and chosen["kb"] != "none":
         chosen["kb_feature"] = "flag" if chosen.get("preset") == "thesis" else "names"
-    if "base" in chosen and chosen.keys() & {"lexicon", "kb_feature"}:
-        raise UsageError("A model that carries on keeps the lexicon and the names of --base. Give no others.")
+    new_lexicon = None if "lexicon" in chosen else plan.new_lexicon
+    _refuse_unused(chosen, builds_lexicon=bool(new_lexicon))
     store.check_replaceable(output, FORMAT)
     held_out = [document for path in dev or plan.dev for document in read_labelled(path, encoding=encoding)]
     corpora = [Corpus(read_labelled(source.path, encoding=encoding), **source.options) for source in sources]
 
     with ExitStack() as stack:
-        if plan.new_lexicon and "lexicon" not in chosen:
+        if new_lexicon:
             from ner_core.commands.build_lexicon import lexicon_from
 
             chosen["lexicon"] = Path(stack.enter_context(tempfile.TemporaryDirectory()), "lexicon")
-            write_lexicon(chosen["lexicon"], lexicon_from(*plan.new_lexicon))
+            write_lexicon(chosen["lexicon"], lexicon_from(*new_lexicon))
+        training = Settings(**chosen)
         if partitions:
             from ner_core.spark.session import start
             from ner_core.spark.training import train_on_spark
 
             spark, paths = stack.enter_context(start("train_model", settings)), [s.path for s in sources]
             model = train_on_spark(
-                spark, corpora, Settings(**chosen), partitions, paths=paths, dev=held_out, on_epoch=_report
+                spark,
+                corpora,
+                training,
+                partitions,
+                paths=paths,
+                output=output,
+                dev=held_out,
+                on_epoch=_report,
             )
         else:
+            from ner_core.tagging.plan import with_one_spelling
             from ner_core.tagging.training import train as train_here
 
-            model = train_here(corpora, Settings(**chosen), dev=held_out, on_epoch=_report)
+            corpora, held_out = with_one_spelling(corpora, held_out, training)
+            model = train_here(corpora, training, dev=held_out, on_epoch=_report)
     write_model(output, model)
     click.echo(_summary(output, model, time.perf_counter() - started))
+
+
+def _refuse_unused(chosen: dict[str, Any], *, builds_lexicon: bool) -> None:
+    if "base" in chosen and chosen.keys() & {"lexicon", "kb_feature"}:
+        raise UsageError("A model that carries on keeps the lexicon and the names of --base. Give no others.")
+    if "base" in chosen and builds_lexicon:
+        raise UsageError(
+            "A model that carries on keeps the lexicon of --base. Drop --base or the recipe's [new_lexicon]."
+        )
+    if chosen.get("preset") == "thesis" and (builds_lexicon or chosen.get("lexicon", "none") != "none"):
+        raise UsageError("The thesis preset uses no lexicon. Drop the preset, or give --lexicon none.")
 
 
 def _source(argument: str) -> Source:

@@ -4,27 +4,46 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+from pyarrow import parquet
 from pyspark import RDD, Broadcast, StorageLevel
 from pyspark.sql import Row, SparkSession
+from pyspark.sql.pandas.types import from_arrow_schema
 
-from ner_core.corpora import LabelledDocument
+from ner_core.corpora import LabelledDocument, Span
+from ner_core.corpora.document import respelled
 from ner_core.corpora.records import documents_from_records
 from ner_core.spark import storage
+from ner_core.spark.places import LocalPlace, Place
+from ner_core.spark.publishing import scratch
 from ner_core.spark.shipping import Shipped, ship
 from ner_core.tagging.examples import Examples, make_examples
 from ner_core.tagging.learning import learn_epoch
 from ner_core.tagging.mixing import Rows, changed, changes, mixed
 from ner_core.tagging.model import Model
-from ner_core.tagging.plan import Census, Plan, make_plan
+from ner_core.tagging.plan import Census, Plan, base_spellings, make_plan
 from ner_core.tagging.settings import Corpus, Settings
 from ner_core.tagging.training import Epoch, aside_step, fit
 from ner_core.tagging.weights import Weights
 
 _SHARD_CHARACTERS = 4_000_000  # what a task holds as examples at one time
-_SENT_DOCUMENTS = 5_000
+_DOCUMENTS_A_FILE = 5_000
+_BOUNDS = pa.list_(pa.list_(pa.int32()))
+# Labelled Parquet has no place for the sentences, tokens and parts of speech that column formats give.
+_STORED = pa.schema(
+    {
+        "id": pa.string(),
+        "text": pa.string(),
+        "entities": pa.list_(pa.struct({"start": pa.int32(), "end": pa.int32(), "type": pa.string()})),
+        "sentences": _BOUNDS,
+        "tokens": _BOUNDS,
+        "pos": pa.list_(pa.string()),
+    }
+)
 
 
 class _Entry(NamedTuple):
@@ -42,20 +61,43 @@ def train_on_spark(
     partitions: int,
     *,
     paths: Sequence[str] = (),
+    output: str | Path = "model",
     dev: Iterable[LabelledDocument] = (),
     on_epoch: Callable[[Epoch], None] | None = None,
 ) -> Model:
-    """Like `tagging.train`. Executors read the corpora whose `paths` are Parquet; others stream to them."""
-    context = spark.sparkContext
-    read = [
-        _documents(spark, corpus, paths[number] if paths else None).map(partial(_keyed, number))
-        for number, corpus in enumerate(corpora)
-    ]
+    """Like `tagging.train`. Executors read the corpora whose `paths` are Parquet.
+
+    The others stream into scratch files, beside `output` or in the user's folder on a cluster's file system.
+    """
+    is_local = isinstance(storage.locate(spark, output), LocalPlace)
+    with scratch(spark, output if is_local else Path(output).name) as uri:
+        folder = storage.locate(spark, uri)
+        read = [
+            _documents(spark, corpus, paths[number] if paths else None, folder / f"corpus-{number}")
+            for number, corpus in enumerate(corpora)
+        ]
+        return _train(spark, corpora, read, settings, partitions, dev, on_epoch)
+
+
+def _train(
+    spark: SparkSession,
+    corpora: Sequence[Corpus],
+    documents: Sequence["RDD[LabelledDocument]"],
+    settings: Settings,
+    partitions: int,
+    dev: Iterable[LabelledDocument],
+    on_epoch: Callable[[Epoch], None] | None,
+) -> Model:
+    context, spellings = spark.sparkContext, base_spellings(settings)
+    read = [each.map(partial(_keyed, number)) for number, each in enumerate(documents)]
     entries = context.union(read).repartitionAndSortWithinPartitions(partitions, lambda key: key[0]).values()
     counted = entries.mapPartitions(_censuses).collect()
     censuses = [
-        Census.total([census for at, census in counted if at == number]) for number in range(len(corpora))
+        Census.total([census for at, census in counted if at == number]).respelled(spellings)
+        for number in range(len(corpora))
     ]
+    entries = entries.map(lambda entry: entry._replace(document=respelled(entry.document, spellings)))
+    held_out = [respelled(document, spellings) for document in dev]
     plan = make_plan(corpora, censuses, settings)
     is_aside = partial(_is_aside, plan.trusted, aside_step(plan))
     aside = entries.filter(is_aside).map(lambda entry: entry.document).collect()
@@ -75,24 +117,39 @@ def train_on_spark(
         return changed(before, Rows(*map(np.concatenate, zip(*buckets, strict=True))))
 
     try:
-        return fit(plan, settings, learn, list(dev), aside, on_epoch)
+        return fit(plan, settings, learn, held_out, aside, on_epoch)
     finally:
         shards.unpersist()
 
 
-def _documents(spark: SparkSession, corpus: Corpus, path: str | None) -> "RDD[LabelledDocument]":
+def _documents(
+    spark: SparkSession, corpus: Corpus, path: str | None, folder: Place
+) -> "RDD[LabelledDocument]":
     if path and _is_parquet(spark, path):
         rows = spark.read.option("recursiveFileLookup", True).parquet(path).rdd
         return rows.mapPartitions(partial(_from_rows, path))
-    context, documents = spark.sparkContext, iter(corpus.documents)
-    sent = [context.emptyRDD()]
-    while batch := list(islice(documents, _SENT_DOCUMENTS)):
-        # Checkpointed, a batch lives on the executors and the driver lets go of it.
-        part = context.parallelize(batch, 1).map(lambda document: document)
-        part.localCheckpoint()
-        part.count()
-        sent.append(part)
-    return context.union(sent)
+    folder.make_folder()
+    documents, written = iter(corpus.documents), 0
+    while batch := list(islice(documents, _DOCUMENTS_A_FILE)):
+        file = pa.BufferOutputStream()
+        parquet.write_table(pa.Table.from_pylist(list(map(_to_stored, batch)), _STORED), file)
+        (folder / f"part-{written}.parquet").write_bytes(file.getvalue().to_pybytes())
+        written += 1
+    return spark.read.schema(from_arrow_schema(_STORED)).parquet(folder.uri).rdd.map(_from_stored)
+
+
+def _to_stored(document: LabelledDocument) -> dict[str, object]:
+    spans = [(span.start, span.end, span.type) for span in document.entities]
+    return {name: getattr(document, name) for name in _STORED.names} | {"entities": spans}
+
+
+def _from_stored(row: Row) -> LabelledDocument:
+    sentences, tokens = (
+        None if bounds is None else tuple((start, end) for start, end in bounds)
+        for bounds in (row.sentences, row.tokens)
+    )
+    spans = tuple(Span(*span) for span in row.entities)
+    return LabelledDocument(row.id, row.text, spans, sentences, tokens, row.pos and tuple(row.pos))
 
 
 def _from_rows(path: str, rows: Iterable[Row]) -> Iterator[LabelledDocument]:

@@ -3,13 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from ner_core.corpora import UNTYPED, LabelledDocument
+from ner_core.corpora.document import respelled
 from ner_core.errors import DataError, UsageError
 from ner_core.store import BUNDLED_KB
 from ner_core.tagging.examples import Labelling
@@ -46,6 +47,13 @@ class Census(NamedTuple):
         types = sum((part.types for part in parts), Counter[str]())
         return cls(sum(part.documents for part in parts), types, sum(part.lower_case for part in parts))
 
+    def respelled(self, spellings: dict[str, str]) -> "Census":
+        """The census of the documents once they are `respelled`. It adds their types to `spellings`."""
+        types: Counter[str] = Counter()
+        for kind, count in self.types.items():
+            types[spellings.setdefault(kind.casefold(), kind)] += count
+        return self._replace(types=types)
+
 
 class Plan(NamedTuple):
     """`model` has the weights of the one to carry on from, if any. `kb` gave it its names.
@@ -70,6 +78,21 @@ class Plan(NamedTuple):
         return Weights.of(keys, values, history)
 
 
+def base_spellings(settings: Settings) -> dict[str, str]:
+    """For `respelled`: the types of the model to carry on from, whose spellings come first."""
+    base = _base(settings)
+    return {kind.casefold(): kind for kind in base.manifest.types} if base else {}
+
+
+def with_one_spelling(
+    corpora: Sequence[Corpus], dev: Iterable[LabelledDocument], settings: Settings
+) -> tuple[list[Corpus], list[LabelledDocument]]:
+    """Read the documents, and spell each type as the base model does, or else as it first appears."""
+    spellings = base_spellings(settings)
+    read = [replace(each, documents=[respelled(d, spellings) for d in each.documents]) for each in corpora]
+    return read, [respelled(document, spellings) for document in dev]
+
+
 def make_plan(corpora: Sequence[Corpus], censuses: Sequence[Census], settings: Settings) -> Plan:
     total = Census.total(censuses)
     if not total.types:
@@ -81,10 +104,7 @@ def make_plan(corpora: Sequence[Corpus], censuses: Sequence[Census], settings: S
     base = _base(settings)
     known = base.manifest.types if base else []
     types = [UNTYPED] if settings.is_thesis else [*known, *sorted(total.types.keys() - set(known))]
-    if len(types) > MAX_TYPES:
-        raise DataError(
-            f"The training data has {len(types)} types, and {MAX_TYPES} is the most. Are those tags?"
-        )
+    _check_types(types)
 
     training = {
         key: value for key, value in asdict(settings).items() if key in ("epochs", "seed", "kb_feature")
@@ -118,6 +138,17 @@ def make_plan(corpora: Sequence[Corpus], censuses: Sequence[Census], settings: S
     return Plan(model, labellings, kb, trusted, trusted_documents)
 
 
+def _check_types(types: Sequence[str]) -> None:
+    if len(types) > MAX_TYPES:
+        raise DataError(
+            f"The training data has {len(types)} types, and {MAX_TYPES} is the most. Are those tags?"
+        )
+    spellings: dict[str, str] = {}
+    for kind in types:
+        if (first := spellings.setdefault(kind.casefold(), kind)) != kind:
+            raise DataError(f'The types "{first}" and "{kind}" differ only in letter case. Use one spelling.')
+
+
 def _labelling(corpus: Corpus, census: Census, total: Census) -> Labelling:
     if not 0 < corpus.weight <= 1000:
         raise UsageError(f"A corpus has the weight {corpus.weight:g}. It must be above 0, and 1000 at most.")
@@ -125,11 +156,15 @@ def _labelling(corpus: Corpus, census: Census, total: Census) -> Labelling:
         re.compile(corpus.unlabel or "")
     except re.error as error:
         raise UsageError(f'"{corpus.unlabel}" is not a regular expression: {error}.') from error
+    spellings = {kind.casefold(): kind for kind in total.types}
+    for kind in corpus.distrust:
+        if str(kind).casefold() not in spellings:
+            found = ", ".join(sorted(total.types))
+            raise UsageError(f'"distrust" names the type "{kind}", which no corpus has (found: {found}).')
+    distrusted = {spellings[str(kind).casefold()] for kind in corpus.distrust}
     # Text with no names at all is there to show what is not a name.
     marked = census.types or total.types
-    return Labelling(
-        corpus.weight, frozenset(marked.keys() - set(corpus.distrust)), corpus.unlabel, corpus.own_style
-    )
+    return Labelling(corpus.weight, frozenset(marked.keys() - distrusted), corpus.unlabel, corpus.own_style)
 
 
 def _base(settings: Settings) -> Model | None:
