@@ -23,6 +23,7 @@ from ner_core.text.passages import PASSAGE_BYTES, Screened, chunks, passages, sc
 from ner_core.text.tokens import Mentions, Tokenizer, Tokens
 
 MAX_WORDS = 240_000  # what is known of words is forgotten past this many, which bounds a worker's memory
+_WORD_ROOM = MAX_WORDS * 4 // 3  # so that the table never has to be copied; it costs nothing until used
 _LABELLED_BATCH = 200
 
 
@@ -60,7 +61,7 @@ class Tagger:
         paths = zip(self.resources.languages, self.resources.models, strict=True)
         self._models = {language: read_model(path, verify=False) for language, path in paths}
         self._decoders: dict[str, Decoder] = {}
-        self._tokenizer = Tokenizer()
+        self._tokenizer = Tokenizer(_WORD_ROOM)
         self._normalizer = Normalizer(self._tokenizer)
         self._linker = None
         if self.resources.kb:

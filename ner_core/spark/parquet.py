@@ -37,7 +37,6 @@ def encode(batches: Iterable[pa.RecordBatch], schema: T.StructType) -> Iterator[
         writer = writer or _writer(sink, group.schema, schema)
         writer.write_table(group)
         del group  # or it would be held while the next one gathers
-        pa.default_memory_pool().release_unused()  # Arrow's allocator hoards what is freed
         yield from _drain(sink)
     if writer:
         writer.close()
@@ -83,6 +82,7 @@ def _writer(sink: io.BytesIO, schema: pa.Schema, in_spark: T.StructType) -> parq
     writer = parquet.ParquetWriter(
         sink,
         schema,
+        compression="zstd",
         use_dictionary=repeating,
         write_statistics=flat,
         store_schema=False,

@@ -92,9 +92,6 @@ class _Found(NamedTuple):
 class Decoder:
     """Finds names in a tokenizer's tokens. It keeps each word's rows until the tokenizer forgets the word."""
 
-    _rows: np.ndarray
-    _votes: np.ndarray
-
     def __init__(self, model: Model, tokenizer: Tokenizer) -> None:
         self.manifest = model.manifest
         self.types = tuple(model.manifest.types)
@@ -110,12 +107,14 @@ class Decoder:
             _Queue.allocate(),
             feature_buffers(),
         )
-        self._forget()
+        self._units = Units(tokenizer, self._lexicon)
+        self._rows = np.zeros((0, SLOTS, len(self._floor)), np.int16)
+        self._votes = np.zeros(0, np.int16)
 
     def find(self, tokens: Tokens, docs: np.ndarray, speech: np.ndarray | None = None) -> Mentions:
         """The names in these documents. `speech` has a hash of each token's part of speech."""
         if self._units.generation != self._tokenizer.generation:
-            self._forget()
+            self._units.forget()
         units, words, known = self._units, self._tokenizer.words, len(self._units.traits) and self._units.size
         layout, starts = units.lay_out(tokens, docs, AS_WRITTEN if self._thesis else WHERE_IT_TELLS, speech)
         self._rows, self._votes = (
@@ -148,11 +147,6 @@ class Decoder:
         mentions = Mentions(doc, first, stop, kind, np.empty(count, np.float32))
         agreed_types(words.stem, tokens, mentions, chances, self.types)
         return mentions._replace(score=calibrated(mentions.score, self.manifest.calibration))
-
-    def _forget(self) -> None:
-        self._units = Units(self._tokenizer, self._lexicon)
-        self._rows = np.zeros((0, SLOTS, len(self._floor)), np.int16)
-        self._votes = np.zeros(0, np.int16)
 
 
 def _interleaved(entries: Entries) -> Entries:

@@ -58,6 +58,11 @@ class Units:
         self.traits = np.zeros((0, TRAITS), np.uint32)
         self._unit_of = np.zeros((1 << VARIANT_BITS, 0), np.int32)  # by variant and word
 
+    def forget(self) -> None:
+        """Start again, in the same memory, after the tokenizer has forgotten its words."""
+        self.generation, self.size = self.tokenizer.generation, 1
+        self._unit_of[:] = 0
+
     def lay_out(
         self, tokens: Tokens, docs: np.ndarray, case: int, speech: np.ndarray | None
     ) -> tuple[Layout, np.ndarray]:
@@ -66,8 +71,9 @@ class Units:
         starts = np.cumsum(np.append(PAD, sizes))
         layout = Layout(*(np.zeros(starts[-1] + 1, dtype) for dtype in _TYPES))
         words = self.tokenizer.words
-        if missing := len(words.raw) - self._unit_of.shape[1]:
-            self._unit_of = np.pad(self._unit_of, ((0, 0), (0, missing)))
+        if (known := self._unit_of.shape[1]) < len(words.raw):
+            smaller, self._unit_of = self._unit_of, np.zeros((len(self._unit_of), len(words.raw)), np.int32)
+            self._unit_of[:, :known] = smaller
         self.sources = with_room(self.sources, self.size + len(tokens.word))
         recent = np.zeros(_RECENT_WORDS, np.int32)
         self.size = _lay_out(

@@ -55,8 +55,8 @@ class Mentions(NamedTuple):
 class Tokenizer:
     """Cuts texts and numbers their distinct words. Ids hold until `forget`, which starts a new generation."""
 
-    def __init__(self) -> None:
-        self.words: Words = empty_words(_FIRST_ROOM)
+    def __init__(self, room: int = _FIRST_ROOM) -> None:
+        self.words: Words = empty_words(room)
         self.size = 0
         self.generation = 0
 
