@@ -9,6 +9,7 @@ set -euo pipefail
 
 root=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
 venv=${NER_CORE_VENV:-$root/.venv}
+classes=$venv/classes.jsa
 
 fail() {
     echo "Error: $1" >&2
@@ -22,7 +23,23 @@ find_python() {
     fail "Python 3.11 or later was not found. Install it (such as the package python3.11), or name it in PYTHON."
 }
 
-is_set_up() {
+is_submit() {
+    PYTHONPATH=$root${PYTHONPATH:+:$PYTHONPATH} exec "$venv/bin/python" -P -m ner_core.commands._submit "$@"
+}
+
+# Java starts a third sooner from an archive of the classes that a job loads. It ignores one that is out of date.
+archive_classes() {
+    local trial=$venv/trial
+    rm -rf "$trial" "$classes"
+    mkdir "$trial"
+    if (SPARK_SUBMIT_OPTS="\"-XX:ArchiveClassesAtExit=$trial/classes\"" submit tag_corpus --master 'local[1]' \
+        --input "$root/examples/news.jsonl" --output "$trial/out") &>/dev/null && [[ -f $trial/classes ]]; then
+        mv "$trial/classes" "$classes"
+    fi
+    rm -rf "$trial"
+}
+
+set_up() {
     [[ -n ${NER_CORE_VENV:-} ]] ||
         { [[ -x $venv/bin/python ]] && cmp -s <(stamp) "$venv/installed-$1"; }
 }
@@ -56,6 +73,7 @@ set_up() {
     install --editable "${root}[spark,web,$1]" >&2 || fail "pip could not install the dependencies; its message is above."
     echo "Compiling the tagger for this machine." >&2
     "$venv/bin/python" -m ner_core.spark.warmup
+    archive_classes
     stamp | tee "$venv/installed-spark" >"$venv/installed-$1"
 }
 
@@ -64,4 +82,7 @@ if [[ ${1:-} == --setup ]]; then extra=${2:-spark}; fi
 if ! is_set_up "$extra"; then (set_up "$extra"); fi
 if [[ ${1:-} == --setup ]]; then exit; fi
 [[ -x $venv/bin/python ]] || fail "NER_CORE_VENV ($venv) is not a Python environment."
-PYTHONPATH=$root${PYTHONPATH:+:$PYTHONPATH} exec "$venv/bin/python" -P -m ner_core.commands._submit "$@"
+if [[ -f $classes ]]; then
+    export SPARK_SUBMIT_OPTS="\"-XX:SharedArchiveFile=$classes\" -Xlog:cds*=off ${SPARK_SUBMIT_OPTS:-}"
+fi
+submit "$@"

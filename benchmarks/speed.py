@@ -2,8 +2,9 @@
 
 import sys
 import tempfile
+from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import cache, cached_property
+from functools import cache
 from math import isnan, nan
 from pathlib import Path
 from statistics import median
@@ -38,11 +39,43 @@ class Row(NamedTuple):
 
 
 class Measurements:
-    """Each figure is taken when a row first needs it, and is the median of `repeats` runs."""
+    """Each method takes one figure anew. `in_turns` repeats two, so that a slow minute falls on both."""
 
     def __init__(self, data: Path, scratch: Path, scale: float, repeats: int) -> None:
         self.data, self.scratch, self.scale, self.repeats = data, scratch, scale, repeats
-        self.corpus, self.seconds = cache(self._corpus), cache(self._seconds)
+        self.corpus, self._peer = cache(self._corpus), cache(self._load_peer)
+        self.job_seconds: dict[str, list[float]] = defaultdict(list)
+
+    def in_turns(self, ours: Callable[[], float], other: Callable[[], float]) -> tuple[float, float]:
+        """The median of each."""
+        first, second = zip(*((ours(), other()) for _ in range(self.repeats)), strict=True)
+        return median(first), median(second)
+
+    def seconds(self, name: str, job: str = "tag_corpus", *, one_core: bool = False) -> float:
+        small, large, _ = self.corpus(name)
+        seconds = time_job(job, small, large, one_core=one_core).net
+        if job == "tag_corpus" and not one_core:
+            self.job_seconds[name].append(seconds)
+        return seconds
+
+    def rate(self, name: str, *, one_core: bool = False) -> float:
+        return self.corpus(name)[2] / self.seconds(name, one_core=one_core)
+
+    def peer_rate(self, name: str, lang: str) -> float:
+        """Tokens a second of the bare loop on one core, times the number of cores."""
+        peer, articles = self._peer(name, lang)
+        sample = texts.first_characters(articles, self.scale * PEER_CHARACTERS[name])
+        documents = [LabelledDocument("", text, ()) for text in sample]
+        if isinstance(peer, peers.Crfsuite):  # it has no tokenizer, so none is charged to it
+            documents = list(map(peers.with_tokens, documents))
+        rate = texts.count_tokens(sample) / seconds_of(peer.tag, documents)
+        note(f"{name}: {rate:,.0f} tokens/s on one core")
+        return rate * len(cores())
+
+    def start_to_finish(self, *command: str | Path) -> float:
+        seconds = seconds_of(run, [*command, Path(tempfile.mkdtemp(dir=self.scratch), "out")])
+        note(f"{command[0]} {command[1]}: {seconds:.2f} s")
+        return seconds
 
     def _corpus(self, name: str) -> tuple[Path, Path, int]:
         """Folders of ten documents and of all, and the tokens that the second has more."""
@@ -51,44 +84,24 @@ class Measurements:
         small = texts.write_corpus(chosen[:10], self.scratch / f"{name}-ten")
         return small, texts.write_corpus(chosen[10:], self.scratch / name), texts.count_tokens(chosen[20:])
 
-    def _seconds(self, name: str, job: str, one_core: bool) -> float:
-        small, large, _ = self.corpus(name)
-        return median(time_job(job, small, large, one_core=one_core).net for _ in range(self.repeats))
-
-    def rate(self, name: str, job: str = "tag_corpus", *, one_core: bool = False) -> float:
-        return self.corpus(name)[2] / self.seconds(name, job, one_core)
-
-    def peer_rate(self, name: str, lang: str) -> float:
-        """Tokens a second of the bare loop on one core, times the number of cores."""
+    def _load_peer(self, name: str, lang: str) -> tuple[peers.Peer, Iterator[str]]:
+        """The peer, warmed up, and the articles that it has not seen."""
         articles, peer = iter(texts.articles(self.data, lang, self.scale)), peers.load_peer(name, self.data)
         peer.tag([LabelledDocument("", next(articles), ())])
-        rates = []
-        for _ in range(self.repeats):
-            sample = texts.first_characters(articles, self.scale * PEER_CHARACTERS[name])
-            documents = [LabelledDocument("", text, ()) for text in sample]
-            if isinstance(peer, peers.Crfsuite):  # it has no tokenizer, so none is charged to it
-                documents = list(map(peers.with_tokens, documents))
-            rates.append(texts.count_tokens(sample) / seconds_of(peer.tag, documents))
-            note(f"{name}: {rates[-1]:,.0f} tokens/s on one core")
-        return median(rates) * len(cores())
-
-    def start_to_finish(self, *command: str | Path) -> float:
-        outputs = (Path(tempfile.mkdtemp(dir=self.scratch), "out") for _ in range(self.repeats))
-        seconds = [seconds_of(run, [*command, output]) for output in outputs]
-        note(f"{command[0]} {command[1]}: {', '.join(f'{each:.2f}' for each in seconds)} s")
-        return median(seconds)
-
-    @cached_property
-    def bare_job(self) -> float:
-        return self.start_to_finish("spark-submit", "benchmarks/bare_job.py")
+        return peer, articles
 
 
-def _rates(ours: float, other: float) -> Row:
+def _rates(measured: Measurements, corpus: str, measure_other: Callable[[], float]) -> Row:
+    ours, other = measured.in_turns(lambda: measured.rate(corpus), measure_other)
     return Row(f"{ours:,.0f} tokens/s", f"{other:,.0f} tokens/s", ours / other)
 
 
+def _against_peer(measured: Measurements, name: str, lang: str) -> Row:
+    return _rates(measured, lang, lambda: measured.peer_rate(name, lang))
+
+
 def _against_copying(measured: Measurements) -> Row:
-    ours, copying = (measured.seconds("en", job, False) for job in ("tag_corpus", "copy"))
+    ours, copying = measured.in_turns(lambda: measured.seconds("en"), lambda: measured.seconds("en", "copy"))
     return Row(f"{ours:.2f} s", f"{copying:.2f} s", ours / copying)
 
 
@@ -102,20 +115,23 @@ def _ten_documents(measured: Measurements, *launcher: str) -> Row:
     source = texts.write_corpus(
         english + russian, Path(tempfile.mkdtemp(dir=measured.scratch), "ten"), "jsonl"
     )
-    ours = measured.start_to_finish(*launcher, "--input", source, "--output")
-    return Row(f"{ours:.1f} s", f"{measured.bare_job:.1f} s", ours / measured.bare_job)
+    ours, bare = measured.in_turns(
+        lambda: measured.start_to_finish(*launcher, "--input", source, "--output"),
+        lambda: measured.start_to_finish("spark-submit", "benchmarks/bare_job.py"),
+    )
+    return Row(f"{ours:.1f} s", f"{bare:.1f} s", ours / bare)
 
 
 ROWS: dict[str, tuple[str, Callable[[Measurements], Row]]] = {
-    "crfsuite": ("English, against CRFsuite", lambda m: _rates(m.rate("en"), m.peer_rate("CRFsuite", "en"))),
+    "crfsuite": ("English, against CRFsuite", lambda m: _against_peer(m, "CRFsuite", "en")),
     "spacy": (
         "English, against spaCy `en_core_web_sm`, NER only",
-        lambda m: _rates(m.rate("en"), m.peer_rate("spaCy sm", "en")),
+        lambda m: _against_peer(m, "spaCy sm", "en"),
     ),
-    "slovnet": ("Russian, against Slovnet", lambda m: _rates(m.rate("ru"), m.peer_rate("Slovnet", "ru"))),
+    "slovnet": ("Russian, against Slovnet", lambda m: _against_peer(m, "Slovnet", "ru")),
     "copy": ("Time, against a `mapInArrow` job that copies the text", _against_copying),
-    "cores": ("Every core, against one", lambda m: _rates(m.rate("en"), m.rate("en", one_core=True))),
-    "tweets": ("140-character texts, against articles", lambda m: _rates(m.rate("tweets"), m.rate("en"))),
+    "cores": ("Every core, against one", lambda m: _rates(m, "en", lambda: m.rate("en", one_core=True))),
+    "tweets": ("140-character texts, against articles", lambda m: _rates(m, "tweets", lambda: m.rate("en"))),
     "training": ("Training to the same F1 on CoNLL-2003, against CRFsuite", _training),
     "start": (
         "Ten documents by `submit.sh`, start to finish, against a bare Spark job",
@@ -137,7 +153,7 @@ def _rows(measured: Measurements, keys: list[str]) -> Iterator[list[str]]:
 
 def _print_estimate(measured: Measurements, lang: str) -> None:
     size = sum(len(text.encode()) for text in texts.articles(measured.data, lang, measured.scale))
-    hours = TERABYTE / size * measured.seconds(lang, "tag_corpus", False) * len(cores()) / 3600
+    hours = TERABYTE / size * median(measured.job_seconds[lang]) * len(cores()) / 3600
     print(
         f"Estimate, {lang}: a terabyte of UTF-8 text takes {hours:.1f} core-hours, "
         f"or {hours / NIGHT_HOURS:.1f} cores for {NIGHT_HOURS} hours."

@@ -12,7 +12,7 @@ from ner_core.text.buffers import gather_strings, string_array, text_buffers
 from ner_core.text.tokens import Tokenizer
 
 PASSAGE_BYTES = 1 << 20
-_CHUNK_BYTES = 3 << 17  # small enough that its arrays are reused from the heap and stay in the cache
+_CHUNK_BYTES = 3 << 18  # enough to hide the Python between kernels, and its arrays are reused from the heap
 _CHUNK_DOCUMENTS = 1 << 14
 _WINDOW_BYTES = 1 << 15
 _TEXT_TYPES = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
