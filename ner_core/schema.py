@@ -13,6 +13,7 @@ BROKEN_RECORD = "broken_record"
 INVALID_UTF8 = "invalid_utf8"
 TOO_LONG = "too_long"
 BAD_STATUSES = (BROKEN_RECORD, INVALID_UTF8, TOO_LONG)
+TOO_LONG_ERROR = f"The text is over the limit of {MAX_DOCUMENT_BYTES // 2**20} MB."
 
 TOKEN = pa.struct(
     [

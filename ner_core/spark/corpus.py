@@ -15,7 +15,7 @@ from pyspark.sql import types as T
 from ner_core.analysis.summary import Summary
 from ner_core.errors import DataError, NerCoreError
 from ner_core.resources import Resources
-from ner_core.schema import BAD_STATUSES, INVALID_UTF8, OK
+from ner_core.schema import BAD_STATUSES, OK
 from ner_core.source import TEXT, Source
 from ner_core.spark import parquet
 from ner_core.spark.publishing import Record, Run, publish
@@ -192,7 +192,7 @@ def _output_rows(
         columns["status"] = pc.coalesce(status.cast(pa.string()), columns["status"])
         columns["error"] = pc.coalesce(error.cast(pa.string()), columns["error"])
     if any(name.lower() == TEXT for name in names):
-        valid = pc.if_else(pc.equal(columns["status"], INVALID_UTF8), None, text).cast(pa.string())
+        valid = pc.if_else(pc.is_in(columns["status"], pa.array(BAD_STATUSES)), None, text).cast(pa.string())
         columns |= {name: valid for name in names if name.lower() == TEXT}
     return pa.RecordBatch.from_arrays([columns[name] for name in names], names)
 

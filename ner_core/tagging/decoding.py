@@ -37,6 +37,7 @@ from ner_core.tagging.word_features import (
     SLOTS,
     STATE,
     TRAITS,
+    VARIANT_BITS,
     WINDOW,
     Features,
     describe_word,
@@ -172,6 +173,9 @@ def _sum_features(
 ) -> None:
     blocks, rows = len(scorer.floor) // LANES, features.rows
     for unit in range(first, stop):
+        coming = row_for(lexicon, words.lower[sources[min(unit + 2, stop - 1)] >> VARIANT_BITS])
+        prefetch(lexicon.keys, coming)
+        prefetch(lexicon.values, coming * np.uint64(lexicon.values.shape[1]))
         describe_word(words, sources[unit], lexicon, scorer.kit == THESIS, features, scorer.traits[unit])
         for slot in range(SLOTS):
             _fetch_weights(scorer.weights, features.keys[slot], rows[slot], features.counts[slot])

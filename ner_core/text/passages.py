@@ -34,13 +34,8 @@ def screen(texts: pa.Array | pa.ChunkedArray) -> Screened:
     data, offsets = text_buffers(texts)
     sizes = np.diff(offsets)
     present = _present(texts)
-    faults = {
-        row: (
-            schema.TOO_LONG,
-            f"The text has {sizes[row]:,} bytes, and the limit is {schema.MAX_DOCUMENT_BYTES:,}.",
-        )
-        for row in np.flatnonzero(present & (sizes > schema.MAX_DOCUMENT_BYTES)).tolist()
-    }
+    too_long = np.flatnonzero(present & (sizes > schema.MAX_DOCUMENT_BYTES)).tolist()
+    faults = dict.fromkeys(too_long, (schema.TOO_LONG, schema.TOO_LONG_ERROR))
     for row, byte in _invalid_rows(data, offsets, 0, len(sizes)):
         if present[row]:
             faults.setdefault(row, (schema.INVALID_UTF8, f"The text is not valid UTF-8 at byte {byte:,}."))

@@ -1,5 +1,6 @@
-"""Scans of Parquet, ORC and catalog tables, which Spark reads itself."""
+"""Scans of Parquet, ORC and catalog tables."""
 
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
 from operator import or_
@@ -12,13 +13,22 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from ner_core.errors import DataError, UsageError
-from ner_core.schema import MAX_DOCUMENT_BYTES, TOO_LONG
+from ner_core.schema import MAX_DOCUMENT_BYTES, TOO_LONG, TOO_LONG_ERROR
 from ner_core.source import Source
-from ner_core.spark.places import Entry, Place
+from ner_core.spark.places import Entry, LocalPlace, Place
 from ner_core.spark.quoting import quoted
 from ner_core.spark.sources.columns import Columns, folder_pattern, match_columns
 from ner_core.spark.sources.parsing import BATCH_BYTES, kept_name
-from ner_core.spark.sources.scans import FILE_COST, USUAL_COMPRESSION, Scan, count_tasks, load, reader
+from ner_core.spark.sources.row_groups import RowGroup, RowGroupReader, shared_out
+from ner_core.spark.sources.scans import (
+    FILE_COST,
+    USUAL_COMPRESSION,
+    Scan,
+    count_tasks,
+    document_schema,
+    load,
+    reader,
+)
 
 FOOTER_THREADS = 8
 _PLAIN_TYPES = {pa.string(): T.StringType(), pa.large_string(): T.StringType(), pa.int64(): T.LongType()}
@@ -28,8 +38,8 @@ class _Footer(NamedTuple):
     file: Entry
     fields: tuple[tuple[str, pa.DataType], ...]
     rows: int
-    pieces: list[int]  # uncompressed bytes of text in each row group or stripe
-    is_filled: bool  # its statistics show that no row is blank throughout
+    pieces: list[RowGroup]  # or stripes
+    filled: set[str]  # the columns whose statistics show no null or blank value
 
 
 def scan_columnar(
@@ -59,67 +69,86 @@ def scan_table(spark: SparkSession, source: Source) -> Scan:
 def _read_footer(file: Entry, format: str, source: Source) -> _Footer:
     from pyarrow import orc, parquet
 
+    path = file.place.path
     try:
         with file.place.open() as data:
             if format == "orc":
                 stripes = orc.ORCFile(data)
                 schema, rows = stripes.schema, stripes.nrows
-                pieces = [USUAL_COMPRESSION * file.size // max(1, stripes.nstripes)] * stripes.nstripes
-                is_filled = False
+                size = USUAL_COMPRESSION * file.size // max(1, stripes.nstripes)
+                pieces = [RowGroup(path, n, 0, size) for n in range(stripes.nstripes)]
+                filled = set()
             else:
                 table = parquet.ParquetFile(data)
                 schema, rows = table.schema_arrow, table.metadata.num_rows
-                groups = [table.metadata.row_group(n) for n in range(table.num_row_groups)]
-                pieces = [group.total_byte_size for group in groups]
-                is_filled = all(map(_has_filled_column, groups))
+                every = enumerate(map(table.metadata.row_group, range(table.num_row_groups)))
+                groups = {number: group for number, group in every if group.num_rows}
+                pieces = [
+                    RowGroup(path, n, group.num_rows, group.total_byte_size) for n, group in groups.items()
+                ]
+                filled = set(schema.names).intersection(*map(_filled_columns, groups.values()))
     except (pa.ArrowException, OSError) as error:
         raise DataError(f"{file.place} cannot be read as {format}: {str(error).splitlines()[0]}") from None
     if rows:
         match_columns(schema.names, source, str(file.place))
-    return _Footer(file, tuple(zip(schema.names, schema.types, strict=True)), rows, pieces, is_filled)
+    return _Footer(file, tuple(zip(schema.names, schema.types, strict=True)), rows, pieces, filled)
 
 
-def _has_filled_column(group: Any) -> bool:
-    for statistics in (group.column(n).statistics for n in range(group.num_columns)):
+def _filled_columns(group: Any) -> Iterator[str]:
+    for column in map(group.column, range(group.num_columns)):
+        statistics = column.statistics
         if statistics is not None and statistics.has_min_max and statistics.null_count == 0:
             least = statistics.min_raw
             if not isinstance(least, bytes) or least[:1] > b" ":
-                return True
-    return False
+                yield column.path_in_schema
 
 
 def _scan(
     spark: SparkSession, footers: list[_Footer], format: str, source: Source, root: Place, cores: int
 ) -> Scan:
     pieces = [piece for footer in footers for piece in footer.pieces]
-    size = sum(pieces) + FILE_COST * len(footers)
+    size = sum(piece.size for piece in pieces) + FILE_COST * len(footers)
+    largest = max(piece.size for piece in pieces)
+    tasks = count_tasks(size, cores)
+    if isinstance(root, LocalPlace) and (fields := _ready_fields(footers, source)):
+        read = RowGroupReader(tuple(name for name, _ in fields), shared_out(pieces, tasks))
+        schema = document_schema(_PLAIN_TYPES[type] for _, type in fields[2:])
+        return Scan(spark.range(len(read.tasks), numPartitions=len(read.tasks)), schema, size, largest, read)
+    frame = _read_by_spark(spark, footers, format, source, root, tasks)
+    return Scan(frame, frame.schema, size, largest)
+
+
+def _ready_fields(footers: list[_Footer], source: Source) -> list[tuple[str, pa.DataType]]:
+    """The id, the text and the kept columns, if they can be used as they are stored. Otherwise none."""
+    fields = footers[0].fields
+    found = match_columns([name for name, _ in fields], source, str(footers[0].file.place))
+    places = (found.id, found.text, *found.extras)
+    wanted = [fields[at] for at in places if at is not None and fields[at][1] in _PLAIN_TYPES]
+    if len(wanted) < len(places) or wanted[1][1] == pa.int64():
+        return []
+    return wanted if all(wanted[0][0] in footer.filled for footer in footers) else []
+
+
+def _read_by_spark(
+    spark: SparkSession, footers: list[_Footer], format: str, source: Source, root: Place, tasks: int
+) -> DataFrame:
     stored = sum(footer.file.size + FILE_COST for footer in footers)
-    longest_rows = max(sum(footer.pieces) // footer.rows for footer in footers)
+    longest_rows = max(sum(piece.size for piece in footer.pieces) // footer.rows for footer in footers)
     scanner = reader(
         spark,
-        task_bytes=stored // count_tasks(size, cores) + FILE_COST,
+        task_bytes=stored // tasks + FILE_COST,
         file_cost=FILE_COST,
         batch_rows=min(4096, BATCH_BYTES // 8 // (longest_rows + 1) + 1),
     )
-    fields = footers[0].fields
-    names = [name for name, _ in fields]
-    found = match_columns(names, source, str(footers[0].file.place))
-    needed = dict(fields[at] for at in (found.id, found.text, *found.extras) if at is not None)
-    is_filled = all(footer.is_filled for footer in footers)
-    if is_filled and all(type in _PLAIN_TYPES for type in needed.values()):  # saves Spark a job to infer them
-        scanner.schema(
-            T.StructType([T.StructField(name, _PLAIN_TYPES[type]) for name, type in needed.items()])
-        )
     table = load(scanner, [footer.file.place for footer in footers], format)
-    if not is_filled:  # a row whose every field is blank is not a document
+    if not all(footer.filled for footer in footers):  # a row whose every field is blank is not a document
         table = table.where(reduce(or_, map(_is_filled, table.schema.fields)))
     path = _unescaped(F.col("_metadata.file_path"))
     name = F.substring(F.regexp_replace(path, "^[^:]*:(//[^/]*)?", ""), len(root.path.rstrip("/")) + 2, 2**30)
     row = F.col("_metadata.row_index") + 1 if format == "parquet" else None
-    frame = _documents(
+    return _documents(
         table, match_columns(table.columns, source, str(footers[0].file.place)), source, name, row, path
     )
-    return Scan(frame, frame.schema, size, max(pieces))
 
 
 def _documents(
@@ -150,15 +179,12 @@ def _documents(
         else _valid(fields[at])
         for kept, at in zip(source.extras, columns.extras, strict=True)
     ]
-    size = F.length(text)
-    over = size > MAX_DOCUMENT_BYTES
+    over = F.length(text) > MAX_DOCUMENT_BYTES
     return table.select(
         doc_id.alias("doc_id"),
         F.when(~over, text).alias("text"),
         F.when(over, TOO_LONG).alias("status"),
-        F.when(
-            over, F.format_string(f"%,d bytes, over the limit of {MAX_DOCUMENT_BYTES // 2**20} MB", size)
-        ).alias("error"),
+        F.when(over, TOO_LONG_ERROR).alias("error"),
         *(column.alias(kept_name(at)) for at, column in enumerate(extras)),
     )
 

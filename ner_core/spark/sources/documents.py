@@ -23,9 +23,10 @@ from ner_core.spark.sources.scans import (
     Transform,
     count_cores,
     count_tasks,
+    document_schema,
     must_load_alone,
 )
-from ner_core.spark.sources.textual import COMPRESSIONS, document_schema, scan_textual, with_types
+from ner_core.spark.sources.textual import COMPRESSIONS, scan_textual, with_types
 
 FILES_IN_RECORD = 100
 WORST_IMBALANCE = 1.3  # a shuffle costs about this much, relative to tagging alone

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ner_core.errors import DataError, NerCoreError
-from ner_core.schema import BROKEN_RECORD, INVALID_UTF8, MAX_DOCUMENT_BYTES, TOO_LONG
+from ner_core.schema import BROKEN_RECORD, INVALID_UTF8, MAX_DOCUMENT_BYTES, TOO_LONG, TOO_LONG_ERROR
 from ner_core.source import UTF8, Source
 from ner_core.spark.sources.records import Record, read_records
 from ner_core.spark.sources.uniform import Rows, UniformStart
@@ -24,10 +24,6 @@ BATCH_BYTES = 4 * 2**20
 BATCH_ROWS = 50_000
 QUOTED_CHARS = 80
 Row = tuple[Any, ...]  # doc_id, text, status, error, then the kept values
-
-
-def too_long(size: int) -> str:
-    return f"{size:,} bytes, over the limit of {MAX_DOCUMENT_BYTES // 2**20} MB"
 
 
 @dataclass(frozen=True)
@@ -103,7 +99,7 @@ class Parser:
             except UnicodeError:
                 status, problem = INVALID_UTF8, f"not valid {self.source.encoding} text. Check --encoding."
             if data and len(data) > MAX_DOCUMENT_BYTES:
-                status, problem = TOO_LONG, too_long(len(data))
+                status, problem = TOO_LONG, TOO_LONG_ERROR
                 data = None
         if id is None or id == "" or problem:
             place = self._name(path) + (f":{number + lines_before}" if number and self.whole else "")
@@ -126,17 +122,17 @@ class Parser:
             _strings(v) if t == pa.string() else pa.array(v, t)
             for v, t in zip(extras, self.types, strict=True)
         ]
-        return _documents(_strings(ids), _binaries(texts), _strings(statuses), _strings(errors), *kept)
+        return document_batch(_strings(ids), _binaries(texts), _strings(statuses), _strings(errors), *kept)
 
     def _uniform_batch(self, path: str, rows: Rows) -> pa.RecordBatch:
         ids, lines, texts, extras = rows
         if ids is None:
             ids = pc.binary_join_element_wise(self._name(path), pa.array(lines).cast(pa.string()), ":")
         nothing = pa.nulls(len(texts), pa.string())
-        return _documents(ids, texts.cast(pa.binary()), nothing, nothing, *extras)
+        return document_batch(ids, texts.cast(pa.binary()), nothing, nothing, *extras)
 
 
-def _documents(*columns: pa.Array) -> pa.RecordBatch:
+def document_batch(*columns: pa.Array) -> pa.RecordBatch:
     names = ["doc_id", "text", "status", "error", *map(kept_name, range(len(columns) - 4))]
     return pa.RecordBatch.from_arrays(list(columns), names)
 
@@ -144,6 +140,17 @@ def _documents(*columns: pa.Array) -> pa.RecordBatch:
 def kept_name(position: int) -> str:
     """Users' column names may hold dots and backticks, so inside the job they go by position."""
     return f"kept_{position}"
+
+
+def valid_strings(values: pa.Array) -> pa.Array:
+    """Invalid bytes in a string would make the whole output unreadable to pandas."""
+    strings = values.cast(pa.string())
+    try:
+        strings.validate(full=True)
+    except pa.ArrowInvalid:
+        stored = strings.view(pa.binary()).to_pylist()
+        return _strings([None if data is None else data.decode(errors="replace") for data in stored])
+    return strings
 
 
 def _as_string(value: Any) -> str:

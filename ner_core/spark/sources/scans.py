@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import pyarrow as pa
 from pyspark.sql import DataFrame, DataFrameReader, SparkSession
-from pyspark.sql.types import StructType
+from pyspark.sql import types as T
 
 from ner_core.spark.places import Place
 from ner_core.spark.shipping import is_local
+from ner_core.spark.sources.parsing import kept_name
 from ner_core.spark.storage import PLAIN_LOCAL_FILES
 
 Transform = Callable[[Iterable[pa.RecordBatch]], Iterator[pa.RecordBatch]]
@@ -28,13 +29,24 @@ class Scan(NamedTuple):
     """Documents of one format: `frame` itself, or what `parse` makes of it in Python."""
 
     frame: DataFrame
-    schema: StructType  # doc_id, text (binary), status, error, then the kept columns
+    schema: T.StructType  # doc_id, text (binary), status, error, then the kept columns
     size: int  # bytes of text, roughly; 0 if unknown
     largest_piece: int  # the most that one task must read
     parse: Transform | None = None
 
     def documents(self) -> DataFrame:
         return self.frame.mapInArrow(self.parse, self.schema) if self.parse else self.frame
+
+
+def document_schema(kept: Iterable[T.DataType]) -> T.StructType:
+    types = {
+        "doc_id": T.StringType(),
+        "text": T.BinaryType(),
+        "status": T.StringType(),
+        "error": T.StringType(),
+    }
+    columns = [*types.items(), *((kept_name(at), type) for at, type in enumerate(kept))]
+    return T.StructType([T.StructField(*column) for column in columns])
 
 
 def count_cores(spark: SparkSession) -> int:

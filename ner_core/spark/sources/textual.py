@@ -15,10 +15,10 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import types as T
 from pyspark.sql.pandas.types import to_arrow_type
 
-from ner_core.schema import MAX_DOCUMENT_BYTES, TOO_LONG
+from ner_core.schema import MAX_DOCUMENT_BYTES, TOO_LONG, TOO_LONG_ERROR
 from ner_core.source import Source
 from ner_core.spark.places import Entry, Place
-from ner_core.spark.sources.parsing import Parser, kept_name, too_long
+from ner_core.spark.sources.parsing import Parser
 from ner_core.spark.sources.records import Record, is_one_json_value, read_records, text_extras
 from ner_core.spark.sources.scans import (
     FILE_COST,
@@ -27,6 +27,7 @@ from ner_core.spark.sources.scans import (
     USUAL_COMPRESSION,
     Scan,
     count_tasks,
+    document_schema,
     load,
     reader,
 )
@@ -168,22 +169,11 @@ def _unread_files(spark: SparkSession, files: list[Entry], source: Source, root:
     rows = []
     for place, _, size, _ in files:
         name = place.path.removeprefix(root.path).lstrip("/")
-        problem = (TOO_LONG, f"{name}: {too_long(size)}") if size else (None, None)
+        problem = (TOO_LONG, f"{name}: {TOO_LONG_ERROR}") if size else (None, None)
         text = None if size else ""
         rows.append((name, None if size else b"", *problem, *text_extras(source, place.path, text)))
     schema = document_schema([T.StringType() for _ in source.extras])
     return Scan(spark.createDataFrame(rows, schema).coalesce(1), schema, 0, 0)
-
-
-def document_schema(kept: Iterable[T.DataType]) -> T.StructType:
-    types = {
-        "doc_id": T.StringType(),
-        "text": T.BinaryType(),
-        "status": T.StringType(),
-        "error": T.StringType(),
-    }
-    columns = [*types.items(), *((kept_name(at), type) for at, type in enumerate(kept))]
-    return T.StructType([T.StructField(*column) for column in columns])
 
 
 def _is_compressed(file: Entry) -> bool:
