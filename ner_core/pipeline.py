@@ -22,8 +22,8 @@ from ner_core.text.language import UNDECIDED, detect_languages
 from ner_core.text.passages import PASSAGE_BYTES, Screened, chunks, passages, screen
 from ner_core.text.tokens import Mentions, Tokenizer, Tokens
 
-MAX_WORDS = 240_000  # what is known of words is forgotten past this many, which bounds a worker's memory
-_WORD_ROOM = MAX_WORDS * 4 // 3  # so that the table never has to be copied; it costs nothing until used
+MAX_WORDS = 180_000  # what is known of words is forgotten past this many, which bounds a worker's memory
+_WORD_ROOM = MAX_WORDS * 3 // 2  # so that the table never has to be copied; it costs nothing until used
 _LABELLED_BATCH = 200
 
 
@@ -150,6 +150,8 @@ class Tagger:
     def _bound_memory(self) -> None:
         if self._tokenizer.size > MAX_WORDS:
             self._tokenizer.forget()
+            if len(self._decoders) > 1:  # each keeps the memory for as many words as it ever had
+                self._decoders.clear()
 
     def _languages(self, tokens: Tokens) -> np.ndarray:
         if self.lang == "auto":

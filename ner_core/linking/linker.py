@@ -30,7 +30,7 @@ from ner_core.text.hashing import MISSING
 
 RANKERS = ("trained", "prior")
 _ALL = 2**31 - 1
-_MOST_WORDS_KEPT = 200_000
+_MOST_WORDS_KEPT = 40_000
 
 
 class Links(NamedTuple):

@@ -22,7 +22,7 @@ from ner_core.spark.places import Entry, Place
 from ner_core.spark.storage import PLAIN_LOCAL_FILES
 
 ENCODED = T.StructType([T.StructField("bytes", T.BinaryType())])
-ROW_GROUP_BYTES = 16 * 2**20  # in memory, where a worker has 600 MB for everything
+ROW_GROUP_BYTES = 12 * 2**20  # in memory, where a worker has 600 MB for everything
 _SEPARATOR = b"1"
 _PIECE_BYTES = 2**18  # the JVM copies a piece several times, and small copies stay in the cache
 _SPARK_SCHEMA_KEY = "org.apache.spark.sql.parquet.row.metadata"

@@ -138,7 +138,7 @@ def _read_by_spark(
         spark,
         task_bytes=stored // tasks + FILE_COST,
         file_cost=FILE_COST,
-        batch_rows=min(4096, BATCH_BYTES // 8 // (longest_rows + 1) + 1),
+        batch_rows=min(4096, BATCH_BYTES // 4 // (longest_rows + 1) + 1),
     )
     table = load(scanner, [footer.file.place for footer in footers], format)
     if not all(footer.filled for footer in footers):  # a row whose every field is blank is not a document

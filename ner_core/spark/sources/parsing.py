@@ -20,7 +20,7 @@ from ner_core.source import UTF8, Source
 from ner_core.spark.sources.records import Record, read_records
 from ner_core.spark.sources.uniform import Rows, UniformStart
 
-BATCH_BYTES = 4 * 2**20
+BATCH_BYTES = 2 * 2**20
 BATCH_ROWS = 50_000
 QUOTED_CHARS = 80
 Row = tuple[Any, ...]  # doc_id, text, status, error, then the kept values
