@@ -20,11 +20,12 @@ from ner_core.corpora.scoring import score
 from ner_core.names import Normalizer, group_mentions
 from ner_core.resources import resolve
 from ner_core.tagging.decoding import Decoder
-from ner_core.tagging.labelled import Places, Spans
+from ner_core.tagging.labelled import Spans
 from ner_core.tagging.model import read_model
 from ner_core.text import Tokenizer
 from ner_core.text.buffers import text_buffers
 from ner_core.text.passages import chunks
+from ner_core.text.places import Places
 
 TREEBANKS = ("en/ud_ewt", "ru/ud_gsd")
 CORPORA = ("en/conll2003/eng.train", "en/worldwide.train", "en/btc.train", "ru/factrueval.dev")

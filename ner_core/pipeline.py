@@ -12,7 +12,7 @@ from ner_core.corpora import LabelledDocument, Span
 from ner_core.document import TaggedText
 from ner_core.errors import UsageError
 from ner_core.names import Normalizer, group_mentions
-from ner_core.resources import Location, resolve
+from ner_core.resources import Location, check_min_score, resolve
 from ner_core.results import Named, Part, Shift, joined, make_part, to_batch
 from ner_core.tagging.decoding import Decoder
 from ner_core.tagging.labelled import Spans, parts_of_speech, tokenize_labelled
@@ -54,8 +54,7 @@ class Tagger:
         ranker: str = "trained",
         verify: bool = True,
     ) -> None:
-        if not 0 <= min_score <= 1:
-            raise UsageError(f"min_score is {min_score}. It is a probability, from 0 to 1.")
+        check_min_score(min_score)
         self.resources = resolve(models, kb, lang, verify=verify)
         self.lang, self.min_score = lang, min_score
         paths = zip(self.resources.languages, self.resources.models, strict=True)

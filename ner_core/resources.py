@@ -61,5 +61,10 @@ def resolve(
     return Resources(tuple(paths.values()), kb_path, "+".join(parts), digests, tuple(paths))
 
 
+def check_min_score(min_score: float) -> None:
+    if not 0 <= min_score <= 1:
+        raise UsageError(f"min_score is {min_score}. It is a probability, from 0 to 1.")
+
+
 def _labelled(name: str, digest: str) -> str:
     return f"{name}@{digest[:8]}"

@@ -7,8 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from ner_core import schema
-from ner_core.tagging.labelled import ranges
-from ner_core.text.buffers import gather_strings, number_array, offsets_of, strings_array
+from ner_core.text.buffers import gather_strings, number_array, offsets_of, ranges, strings_array, with_nulls
 from ner_core.text.language import OTHER
 from ner_core.text.tokens import Mentions, Tokens
 
@@ -137,9 +136,8 @@ def _tokens(tokens: Tokens, found: Sequence[Named], shift: Shift) -> pa.StructAr
 
 def _picked(choices: Sequence[str | None], indexes: np.ndarray) -> pa.Array:
     strings = strings_array([choice or "" for choice in choices])
-    valid = pa.py_buffer(np.packbits([choice is not None for choice in choices], bitorder="little"))
-    with_nulls = pa.Array.from_buffers(pa.string(), len(choices), [valid, *strings.buffers()[1:]])
-    return with_nulls.take(number_array(indexes))
+    valid = np.array([choice is not None for choice in choices], bool)
+    return with_nulls(strings, valid).take(number_array(indexes))
 
 
 def _lists(lengths: np.ndarray, items: list[pa.StructArray], item_type: pa.DataType) -> pa.ListArray:

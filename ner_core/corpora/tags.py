@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable, Sequence
+
+from ner_core.corpora.document import UNTYPED
 from functools import lru_cache
 
 OUTSIDE = "O"
@@ -15,6 +17,8 @@ def split_tag(tag: str) -> tuple[str, str]:
     """`B-PER` and `PER-B` give ("B", "PER"), `O` ("O", ""), and a bare type, `PER`, ("", "PER")."""
     if tag.upper() == OUTSIDE:
         return OUTSIDE, ""
+    if tag in ("B", "I"):
+        return tag, UNTYPED
     if match := _PREFIXED.fullmatch(tag):
         return match[1].upper(), match[2]
     match = _SUFFIXED.fullmatch(tag)

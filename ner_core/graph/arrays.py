@@ -6,8 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ner_core.tagging.labelled import ranges
-from ner_core.text.buffers import offsets_of
+from ner_core.text.buffers import offsets_of, ranges
 from ner_core.text.hashing import hash_strings
 
 _ODD = np.int64(-0x61C8864680B583EB)

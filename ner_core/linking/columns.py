@@ -38,11 +38,6 @@ def candidate_lists(tables: Tables, names: np.ndarray, limit: int, *, named: boo
     return pa.ListArray.from_arrays(number_array(offsets), items)
 
 
-def with_nulls(array: pa.Array, valid: np.ndarray) -> pa.Array:
-    bitmap = pa.py_buffer(np.packbits(valid, bitorder="little"))
-    return pa.Array.from_buffers(array.type, len(array), [bitmap, *array.buffers()[1:]])
-
-
 @kernel
 def _strings(
     table: np.ndarray, text: np.ndarray, entities: np.ndarray, field: int

@@ -126,7 +126,7 @@ def _spread(tables: Tables, rows: np.ndarray, weights: np.ndarray, sign: int) ->
             for page in range(entity.pages, tables.entities[index + 1].pages):
                 weights[tables.pages[np.uint64(page)]] += weight
             for k in range(TITLE_WORDS):
-                weights[entity.title_words[k]] += weight
+                weights[entity.title_words[k]] += weight * (entity.title_words[k] != 0)
             weights[np.uint16(index)] += weight
             weights[CLUES - 1 - entity.topic] += weight
 

@@ -43,14 +43,6 @@ class Runs(NamedTuple):
         tokens = tokenizer.tokenize(names)
         return cls.within(tokens, tokens.doc_tokens[:-1], tokens.doc_tokens[1:])
 
-    @classmethod
-    def of_offsets(cls, tokens: Tokens, doc: np.ndarray, start: np.ndarray, end: np.ndarray) -> "Runs":
-        """The tokens that code points `start:end` of each `doc` touch."""
-        place = np.repeat(np.arange(len(tokens.doc_tokens) - 1), np.diff(tokens.doc_tokens)) << 32
-        wanted = doc.astype(np.int64) << 32
-        first = np.searchsorted(place + tokens.end, wanted + start, side="right")
-        return cls.within(tokens, first, np.searchsorted(place + tokens.start, wanted + end))
-
 
 def forms_of(tokenizer: Tokenizer, runs: Runs) -> np.ndarray:
     forms = np.empty(len(runs.first), FORM)

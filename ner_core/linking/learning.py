@@ -11,15 +11,15 @@ from ner_core.corpora.document import outermost, plain_title
 from ner_core.errors import DataError
 from ner_core.linking import columns
 from ner_core.linking.features import FEATURES
-from ner_core.linking.forms import Runs
 from ner_core.linking.knowledge_base import TITLE_ID_INFIX, KnowledgeBase
 from ner_core.linking.linker import Linker
 from ner_core.linking.ranker import Ranker
 from ner_core.linking.topics import topic_words
 from ner_core.names import Normalizer, group_mentions
 from ner_core.text import Mentions, Tokenizer, Tokens
-from ner_core.text.buffers import strings_array
+from ner_core.text.buffers import ranges, strings_array
 from ner_core.text.language import RUSSIAN, detect_languages
+from ner_core.text.places import Places
 
 UNITS = 12
 EPOCHS = 20
@@ -95,7 +95,7 @@ def fit(parts: Sequence[Examples]) -> Ranker:
     ]
     for step, batch in enumerate(batches, 1):
         sizes = examples.sizes[batch]
-        rows = np.repeat(starts[batch] - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())
+        rows = ranges(starts[batch], starts[batch] + sizes)
         gradients = _gradients(
             ranker, Examples(examples.features[rows], examples.right[rows], sizes, examples.weights[batch])
         )
@@ -133,11 +133,9 @@ def _gold_mentions(
     types = tuple(sorted({span.type for _, span in placed}))
     rows = [(at, span.start, span.end, types.index(span.type)) for at, span in placed]
     doc, start, end, type = np.array(rows, np.int32).reshape(-1, 4).T
-    runs = Runs.of_offsets(tokens, doc, start, end)
-    kept = np.flatnonzero(runs.first < runs.stop)
-    mentions = Mentions(
-        doc[kept], runs.first[kept], runs.stop[kept], type[kept], np.ones(len(kept), np.float32)
-    )
+    first, stop = (each.astype(np.int32) for each in Places.of(tokens).covering(doc, start, end))
+    kept = np.flatnonzero(first < stop)
+    mentions = Mentions(doc[kept], first[kept], stop[kept], type[kept], np.ones(len(kept), np.float32))
     return mentions, types, [placed[at][1] for at in kept]
 
 

@@ -11,6 +11,7 @@ from ner_core.linking.knowledge_base import Tables
 from ner_core.text import Tokenizer
 from ner_core.text.hashing import MISSING
 from ner_core.text.name_keys import EMPTY_NAME, IGNORED_IN_NAMES, extend_key
+from ner_core.text.places import Places
 from ner_core.text.spelling import HAS_UPPER
 
 MAX_NAME_TOKENS = 8
@@ -27,7 +28,8 @@ def count_links(tables: Tables, texts: pa.Array, links: pa.ListArray) -> pa.Reco
         )
     )
     doc, flat = pc.list_parent_indices(links).to_numpy().astype(np.int64), links.flatten()
-    anchors = Runs.of_offsets(tokens, doc, flat.field("start").to_numpy(), flat.field("end").to_numpy())
+    start, end = (flat.field(name).to_numpy() for name in ("start", "end"))
+    anchors = Runs.within(tokens, *Places.of(tokens).covering(doc, start, end))
     rows = find_names(tables.buckets, tables.names, forms_of(tokenizer, anchors)["key"])
     is_linked = np.isin(seen, (doc << _ROW_BITS | rows)[rows != MISSING])
     names, index, counts = np.unique(seen & (1 << _ROW_BITS) - 1, return_inverse=True, return_counts=True)

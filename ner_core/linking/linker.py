@@ -25,7 +25,7 @@ from ner_core.linking.knowledge_base import (
 from ner_core.linking.ranker import Ranker, read_ranker
 from ner_core.linking.subjects import Names, Passage, find_subjects
 from ner_core.text import Mentions, Tokenizer, Tokens
-from ner_core.text.buffers import number_array
+from ner_core.text.buffers import number_array, with_nulls
 from ner_core.text.hashing import MISSING
 
 RANKERS = ("trained", "prior")
@@ -89,7 +89,7 @@ class Linker:
             entities[self.tables.entities["marks"][entities] & TITLE_ONLY != 0] = MISSING
         return Links(
             columns.entity_strings(self.tables, entities, columns.ID),
-            columns.with_nulls(number_array(scores), entities != MISSING),
+            with_nulls(number_array(scores), entities != MISSING),
             columns.entity_strings(self.tables, entities, columns.NAME),
             columns.candidate_lists(self.tables, names.own, self._limit, named=named),
         )

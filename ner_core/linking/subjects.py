@@ -23,6 +23,7 @@ from ner_core.linking.knowledge_base import (
 )
 from ner_core.linking.sounds import NO_SOUND, sound_key
 from ner_core.memory import prefetch
+from ner_core.names.parts import LEGAL_FORMS
 from ner_core.text.hashing import MISSING, build_table, find, mix
 from ner_core.text.name_keys import EMPTY_NAME, IGNORED_IN_NAMES, extend_key
 from ner_core.text.spelling import HAS_DIGIT
@@ -55,8 +56,7 @@ _BRACKET, _LOCATIVE, _EDGE = range(3)
 _WORDS = {
     _BRACKET: "(",
     _LOCATIVE: "in at near from в во из",
-    _EDGE: """the 's inc corp corporation co company ltd limited llc plc ag sa nv spa gmbh ab group holdings
-        ооо оао пао ао зао компания группа республика фк хк""",
+    _EDGE: f"the 's {LEGAL_FORMS} group holdings компания группа республика фк хк",
 }
 _UNKNOWN, _GUESSED, _KNOWN = range(3)
 

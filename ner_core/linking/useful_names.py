@@ -15,6 +15,7 @@ from ner_core.linking.knowledge_base import (
     read_knowledge_base,
 )
 from ner_core.linking.link_counts import MAX_NAME_TOKENS
+from ner_core.text.buffers import offsets_of, ranges
 
 
 class NameList(NamedTuple):
@@ -26,7 +27,6 @@ class NameList(NamedTuple):
 
     key: np.ndarray  # uint64, as in text.name_keys
     words: np.ndarray  # uint8: the tokens that count in the key
-    first_word: np.ndarray  # uint32: the low bits of the first one's stem
     link_probability: np.ndarray  # float32
     type: np.ndarray  # int8: an index of TYPES, or -1
     folds: np.ndarray  # uint8
@@ -43,9 +43,8 @@ def name_list(kb_path: str | Path, limit: int) -> NameList:
     popularity = tables.entities["popularity"][best["entity"][rows]]
     rows = rows[np.lexsort((names["words"][rows], -popularity, -names["count"][rows]))[:limit]]
 
-    sizes = first[rows + 1] - first[rows]
-    starts = np.cumsum(sizes) - sizes
-    candidates = tables.candidates[np.repeat(first[rows] - starts, sizes) + np.arange(sizes.sum())]
+    starts = offsets_of(first[rows + 1] - first[rows])[:-1]
+    candidates = tables.candidates[ranges(first[rows], first[rows + 1])]
     votes = candidates["probability"][:, None] * tables.entities["types"][candidates["entity"]]
     votes = np.add.reduceat(votes, starts) if len(rows) else votes
     chosen = names[rows]
@@ -54,7 +53,6 @@ def name_list(kb_path: str | Path, limit: int) -> NameList:
     return NameList(
         chosen["key"].copy(),
         chosen["words"].copy(),
-        chosen["first_word"].copy(),
         (linked + 0.5) / (seen + 1),
         np.where(votes.any(axis=1), votes.argmax(axis=1), -1).astype(np.int8),
         chosen["folds"].copy(),

@@ -12,9 +12,10 @@ from ner_core.text.spelling import lower_keys
 
 # Marks of a part. A FORM is a legal form or an article, which a name may have or lack.
 FORM, LINK, GENERATION, INITIAL, HAS_UPPER, HAS_LOWER = (1 << bit for bit in range(6))
+LEGAL_FORMS = """inc incorporated corp corporation co company ltd limited plc llc llp lp ag gmbh nv sa spa ab
+    ооо оао зао пао ао нао гк фгуп гуп муп ано"""
 _LISTS = {
-    FORM: """the inc incorporated corp corporation co company ltd limited plc llc llp lp ag gmbh nv spa
-        ооо оао зао пао ао нао гк фгуп гуп муп ано""",
+    FORM: f"the {LEGAL_FORMS}",
     LINK: "of and for on in at to de и по в на с о об для при за против",
     GENERATION: "jr sr ii iii iv junior senior младший старший",
 }

@@ -9,7 +9,7 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from ner_core.errors import UsageError
-from ner_core.resources import resolve
+from ner_core.resources import check_min_score, resolve
 from ner_core.spark.taggers import TaggerOptions, ship_tagger
 from ner_core.tables import require_column
 
@@ -30,8 +30,7 @@ def annotate(
     The options are those of `ner_core.Tagger`; `tokens` adds that column too. The result is lazy, so
     each action on it tags again: write it or cache it first.
     """
-    if not 0 <= min_score <= 1:
-        raise UsageError(f"min_score is {min_score}. It is a probability, from 0 to 1.")
+    check_min_score(min_score)
     options = TaggerOptions(lang, min_score, max_candidates, tokens)
     given, added = df.schema.fields, options.result_fields()
     at = require_column(df.columns, text_col, source="The DataFrame", fix="Name it with text_col=.")

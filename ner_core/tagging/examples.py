@@ -11,11 +11,13 @@ from ner_core.compiled import hot_kernel
 from ner_core.corpora import LabelledDocument, Span
 from ner_core.corpora.document import outermost
 from ner_core.tagging.gazetteer import mark_names
-from ner_core.tagging.labelled import Places, flat_bounds, parts_of_speech, ranges, tokenize_labelled
+from ner_core.tagging.labelled import flat_bounds, parts_of_speech, tokenize_labelled
 from ner_core.tagging.layout import AS_WRITTEN, IGNORED, PAD, WHERE_IT_TELLS, Layout, Units
 from ner_core.tagging.machine import BEGIN, END, INSIDE, OUTSIDE, SINGLE, TAGS
 from ner_core.tagging.model import Entries, Model
 from ner_core.tagging.word_features import SLOTS, Features, describe_word, feature_buffers
+from ner_core.text.buffers import ranges
+from ner_core.text.places import Places
 from ner_core.text.spelling import OPAQUE
 from ner_core.text.tokens import Tokenizer, Tokens
 from ner_core.text.words import Words

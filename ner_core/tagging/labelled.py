@@ -9,30 +9,10 @@ import pyarrow as pa
 
 from ner_core.corpora import LabelledDocument, Span
 from ner_core.corpora.document import outermost
-from ner_core.text.buffers import offsets_of, strings_array
+from ner_core.text.buffers import ranges, strings_array
+from ner_core.text.places import Places
 from ner_core.text.sentences import MAX_SENTENCE
 from ner_core.text.tokens import Mentions, Tokenizer, Tokens
-
-
-class Places(NamedTuple):
-    """Offsets in a batch's texts laid end to end: of each document, and of each token's two ends."""
-
-    doc: np.ndarray
-    start: np.ndarray
-    end: np.ndarray
-
-    @classmethod
-    def of(cls, tokens: Tokens) -> "Places":
-        sizes = np.diff(tokens.doc_tokens)
-        # Room for any document, so that no text's length is needed.
-        doc = np.arange(len(sizes), dtype=np.int64) << 32
-        base = np.repeat(doc, sizes)
-        return cls(doc, base + tokens.start, base + tokens.end)
-
-    def covering(self, doc: np.ndarray, start: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The first token that each range touches, and the one after its last."""
-        base = self.doc[doc]
-        return np.searchsorted(self.end, base + start, "right"), np.searchsorted(self.start, base + end)
 
 
 class Spans(NamedTuple):
@@ -92,12 +72,6 @@ def flat_bounds(bounds: Sequence[Sequence[tuple[int, int]]]) -> tuple[np.ndarray
     """Each document's (start, end) pairs as three columns: document, start and end."""
     pairs = np.array([pair for pairs in bounds for pair in pairs], np.int64).reshape(-1, 2)
     return np.repeat(np.arange(len(bounds)), [len(pairs) for pairs in bounds]), pairs[:, 0], pairs[:, 1]
-
-
-def ranges(first: np.ndarray, stop: np.ndarray) -> np.ndarray:
-    """The numbers `first[i]:stop[i]`, one range after another."""
-    offsets = offsets_of(stop - first)
-    return np.arange(offsets[-1]) + np.repeat(first - offsets[:-1], stop - first)
 
 
 def spans_of(tokens: Tokens, mentions: Mentions, types: Sequence[str]) -> list[list[Span]]:

@@ -24,6 +24,11 @@ def number_array(values: np.ndarray) -> pa.Array:
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, buffer])
 
 
+def with_nulls(array: pa.Array, valid: np.ndarray) -> pa.Array:
+    bitmap = pa.py_buffer(np.packbits(valid, bitorder="little"))
+    return pa.Array.from_buffers(array.type, len(array), [bitmap, *array.buffers()[1:]])
+
+
 def string_array(data: np.ndarray | bytes, offsets: np.ndarray, type: pa.DataType | None = None) -> pa.Array:
     bounds = offsets.astype(np.int64 if type in (pa.large_string(), pa.large_binary()) else np.int32)
     return pa.Array.from_buffers(
@@ -51,6 +56,12 @@ def offsets_of(lengths: np.ndarray) -> np.ndarray:
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])
     return offsets
+
+
+def ranges(first: np.ndarray, stop: np.ndarray) -> np.ndarray:
+    """The numbers `first[i]:stop[i]`, one range after another."""
+    offsets = offsets_of(stop - first)
+    return np.arange(offsets[-1]) + np.repeat(first - offsets[:-1], stop - first)
 
 
 @hot_kernel
