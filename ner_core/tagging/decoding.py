@@ -103,6 +103,8 @@ class Decoder:
         self._adjacent = np.array(model.adjacent, np.float32)
         self._has_names = model.names.keys.any()
         self._floor = unused_columns(count)
+        for tag in () if self._thesis else (BEGIN, SINGLE):
+            self._floor[tag : count * TAGS : TAGS] += self.manifest.name_bonus / self.manifest.scale
         self._trellis, self._queue, self._features = (
             empty_trellis(count),
             _Queue.allocate(),
@@ -147,7 +149,7 @@ class Decoder:
         doc = (np.searchsorted(tokens.doc_tokens, first, "right") - 1).astype(np.int32)
         mentions = Mentions(doc, first, stop, kind, np.empty(count, np.float32))
         agreed_types(words.stem, tokens, mentions, chances, self.types)
-        return mentions._replace(score=calibrated(mentions.score, self.manifest.calibration))
+        return mentions._replace(score=calibrated(mentions.score, doc, self.manifest.calibration))
 
 
 def _interleaved(entries: Entries) -> Entries:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ner_core.store import BUNDLED, Format, read_arrays, write_arrays
+from ner_core.tagging.calibration import UNCALIBRATED
 
 FORMAT = Format("model", 1)
 LEXICON_FORMAT = Format("lexicon", 1)
@@ -25,7 +26,7 @@ class Entries(NamedTuple):
 
 @dataclass(frozen=True)
 class Manifest:
-    """`scale` turns a stored weight into nats. `calibration` is a slope and intercept for a score's logit."""
+    """`scale` turns a stored weight into nats. `calibration` has the weights that `calibrated` takes."""
 
     name: str
     lang: str
@@ -33,8 +34,9 @@ class Manifest:
     preset: str
     algorithm: str
     names_in_any_case: bool = False
+    name_bonus: float = 0.0
     scale: float = 1.0
-    calibration: list[float] = field(default_factory=lambda: [1.0, 0.0])
+    calibration: list[float] = field(default_factory=lambda: list(UNCALIBRATED))
     training: dict[str, Any] = field(default_factory=dict)
 
 

@@ -14,6 +14,7 @@ from ner_core.corpora.document import respelled
 from ner_core.errors import DataError, UsageError
 from ner_core.lanes import LANES
 from ner_core.store import BUNDLED_KB
+from ner_core.tagging.calibration import UNCALIBRATED
 from ner_core.tagging.examples import Labelling
 from ner_core.tagging.gazetteer import names_from
 from ner_core.tagging.lookup import no_entries
@@ -119,8 +120,9 @@ def make_plan(corpora: Sequence[Corpus], censuses: Sequence[Census], settings: S
         settings.preset,
         settings.algorithm,
         base.manifest.names_in_any_case if base else any_case,
+        settings.name_bonus or (base.manifest.name_bonus if base else 0.0),
         base.manifest.scale if base else 1.0,
-        base.manifest.calibration if base else [1.0, 0.0],
+        base.manifest.calibration if base else list(UNCALIBRATED),
         training | ({"base": base.manifest.name} if base else {}),
     )
     if base:

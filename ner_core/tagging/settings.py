@@ -34,7 +34,8 @@ class Settings:
     """`lexicon` is "bundled", "none", or a lexicon file. `base` is "bundled" or a model to carry on from.
 
     `kb` is "bundled" or a knowledge base, and counts only where `kb_feature` is not "none". `caseless` is
-    the share of sentences that are also learned with their letter case hidden.
+    the share of sentences that are also learned with their letter case hidden. `name_bonus` is added
+    to the log-odds of every name when tagging: above 0 it trades precision for recall.
     """
 
     lang: str
@@ -49,6 +50,7 @@ class Settings:
     kb_feature: str = "none"
     caseless: float = 0.5
     max_features: int = 600_000
+    name_bonus: float = 0.0
 
     def __post_init__(self) -> None:
         choices = {"lang": LANGUAGES, "preset": PRESETS, "algorithm": ALGORITHMS, "kb_feature": KB_FEATURES}

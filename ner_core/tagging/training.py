@@ -9,7 +9,7 @@ import numpy as np
 from ner_core.corpora import UNTYPED, LabelledDocument, Span
 from ner_core.corpora.scoring import Scores, score
 from ner_core.memory import grown
-from ner_core.tagging.calibration import fit_calibration
+from ner_core.tagging.calibration import UNCALIBRATED, fit_calibration
 from ner_core.tagging.decoding import Decoder
 from ner_core.tagging.examples import make_examples
 from ner_core.tagging.labelled import parts_of_speech, spans_of, tokenize_labelled
@@ -121,7 +121,7 @@ def _model(blank: Model, weights: Weights, values: np.ndarray, settings: Setting
     return blank._replace(
         adjacent=values[:types, :types].copy(),
         weights=entries,
-        manifest=replace(blank.manifest, scale=scale, calibration=[1.0, 0.0]),
+        manifest=replace(blank.manifest, scale=scale, calibration=list(UNCALIBRATED)),
     )
 
 
@@ -152,4 +152,5 @@ class _Judge:
             gold = {(span.start, span.end, span.type) for span in document.entities}
             scores += [span.score for span in spans]
             right += [(span.start, span.end, span.type) in gold for span in spans]
-        return fit_calibration(np.array(scores), np.array(right, bool))
+        doc = np.repeat(np.arange(len(found)), [len(spans) for spans in found])
+        return fit_calibration(np.array(scores), doc, np.array(right, bool))

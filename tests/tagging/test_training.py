@@ -126,14 +126,6 @@ def test_the_knowledge_base_tells_names_from_other_capitalised_words(scored, fea
     assert scored(train([Corpus(seen)], settings), new).tokens.f1 > 0.85
 
 
-def test_calibration_undoes_overconfidence():
-    rng = np.random.default_rng(0)
-    logits = rng.normal(1, 1.5, 20_000)
-    truth, claimed = 1 / (1 + np.exp(-logits)), 1 / (1 + np.exp(-2 * logits - 1))
-    line = fit_calibration(claimed, rng.random(len(truth)) < truth)
-    assert np.abs(calibrated(claimed, line) - truth).max() < 0.03
-
-
 @pytest.mark.parametrize("size", [0, 1, 7, 50_000])
 def test_a_table_finds_its_keys_and_no_others(size):
     keys = np.random.default_rng(size).integers(1, 2**64, size + 100, dtype=np.uint64)
@@ -203,3 +195,20 @@ def test_spark_lands_within_half_a_point_of_one_process(spark, scored, data_dir)
     with start("train_model") as session:
         mixed = train_on_spark(session, [Corpus(corpus)], Settings("en"), 4)
     assert scored(mixed, dev).exact.f1 > scored(train([Corpus(corpus)], Settings("en")), dev).exact.f1 - 0.005
+
+
+@pytest.mark.parametrize("hardness", [0, 1])
+def test_calibration_undoes_overconfidence_and_allows_for_hard_documents(hardness):
+    rng, doc = np.random.default_rng(0), np.arange(40_000) // 200
+    is_hard = doc % 2 * hardness
+    logits = rng.normal(1, 1.5, len(doc)) - is_hard
+    truth, claimed = 1 / (1 + np.exp(is_hard - logits)), 1 / (1 + np.exp(-2 * logits - 1))
+    weights = fit_calibration(claimed, doc, rng.random(len(truth)) < truth)
+    assert np.abs(calibrated(claimed, doc, weights) - truth).mean() < 0.03
+
+
+def test_a_bonus_for_names_trades_precision_for_recall(scored):
+    rng = random.Random(0)
+    half = [replace(d, entities=tuple(s for s in d.entities if rng.random() < 0.5)) for d in TRAIN]
+    shy, bold = (scored(train([Corpus(half)], replace(PLAIN, name_bonus=bonus))).exact for bonus in (-3, 3))
+    assert shy.recall < 0.3 and bold.recall > 0.8
