@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from ner_core.corpora.document import UNTYPED
-from functools import lru_cache
 
 OUTSIDE = "O"
 _PREFIXED = re.compile(r"([BIESLUbieslu])[-_](\S.*)")

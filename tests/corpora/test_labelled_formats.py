@@ -139,6 +139,11 @@ def test_a_short_document_may_leave_out_the_ending_of_every_name(read, others):
     assert len(read("a.jsonl", "\n".join(map(json.dumps, [RECORD] * others + [short])))) == others + 1
 
 
+def test_tags_without_a_type_mark_untyped_names(read):
+    [document] = read("a.conll", "Ann B\nLee I\nmet O\nBo B\n")
+    assert document.entities == (Span(0, 7, UNTYPED), Span(12, 14, UNTYPED))
+
+
 def test_half_an_emoji_is_replaced(read):
     record = {"text": "A\ud83d Bo", "entities": [{"start": 0, "end": 2, "type": "X", "text": "A\ud83d"}]}
     assert names(read("a.jsonl", json.dumps(record))) == [("A\ufffd", "X")]

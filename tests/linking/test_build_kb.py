@@ -183,8 +183,8 @@ def test_a_folder_of_unlike_alias_tables_as_people_save_them(spark, tmp_path):
     assert entries(kb, "zorvex") == {"007": 0.75, "8": 0.25}
     assert entries(kb, "Zorvex; Inc") == {"007": 1}
     assert (entity(kb, "9")["type"], entity(kb, "10")["type"]) == ("LOC", None)
-    texts = [marked(f"We paid [{name}|ORG].") for name in ("Zorvex", "Acme")]
-    links = [(s.entity_id, s.entity_name) for [s] in Tagger(kb=tmp_path / "own.kb").link_labelled(texts)]
+    [spans] = Tagger(kb=tmp_path / "own.kb").link_labelled([marked("We paid [Zorvex|ORG] and [Acme|ORG].")])
+    links = [(span.entity_id, span.entity_name) for span in spans]
     assert links == [("007", "Zorvex"), ("10", "Acme (supplier)")]
     assert sorted(path.name for path in tmp_path.iterdir()) == ["own.kb", "tables"]
 

@@ -45,6 +45,24 @@ def test_one_folder_of_every_format(frame, tmp_path):
     assert texts(frame(tmp_path)) == [(id, TEXT) for id in ids]
 
 
+def test_parquet_is_the_same_whether_workers_or_spark_read_it(spark, tmp_path):
+    broken = pa.array([b"a\xff", b"b", b"c", b"d", b"e"]).view(pa.string())
+    columns = {"id": broken, "text": [TEXT, None, "", "x", "y"], "tag": broken, "n": [1, None, 3, 4, 5]}
+    table = pa.table(columns | {"day": pa.array([1] * 5, pa.date32())})
+    for name in ("a", "b"):
+        pq.write_table(table, tmp_path / f"{name}.parquet", row_group_size=2)
+    with start("test") as session:
+        direct = read_documents(session, Source(str(tmp_path), keep=("tag", "n")))
+        converted = read_documents(session, Source(str(tmp_path), keep=("tag", "n", "day")))
+        assert [documents.scans[0].parse is not None for documents in (direct, converted)] == [True, False]
+        rows = sorted(map(tuple, direct.frame().collect()), key=str)
+        assert rows == sorted(map(tuple, converted.frame().drop("day").collect()), key=str)
+        assert len(rows) == 10 and rows[0][:4] == ("a\ufffd", "a\ufffd", 1, TEXT)
+        pq.write_table(table, tmp_path / "b.parquet")
+        with pytest.raises(Exception, match=r"b\.parquet changed while it was being read"):
+            direct.frame().collect()
+
+
 def test_names_that_look_like_globs_are_each_read_once(frame, tmp_path):
     names = ["1.txt", "[1].txt", "a*.txt", "a\\b.txt", "at 10:00.txt", "{x,y}/?.txt"]
     for name in names:
@@ -83,7 +101,7 @@ def test_kept_json_fields_get_the_type_that_fits_every_value(frame, tmp_path):
     assert set(map(str, map(tuple, kept.collect()))) == {"(1, 1.0, ['t'], '1')", "(None, 0.5, ['t'], 'one')"}
 
 
-@pytest.mark.parametrize("shape", ["one gzip file", "one plain file", "tiny files"])
+@pytest.mark.parametrize("shape", ["one gzip file", "one plain file", "tiny files", "row groups"])
 def test_every_core_gets_a_fair_share_in_few_tasks(frame, tmp_path, shape):
     count = 600 if shape == "tiny files" else 12_000
     numbers = (" ".join(str(hash((n, k))) for k in range(50)) for n in range(count))
@@ -91,6 +109,9 @@ def test_every_core_gets_a_fair_share_in_few_tasks(frame, tmp_path, shape):
     if shape == "tiny files":
         for n, line in enumerate(lines):
             (tmp_path / f"{n}.jsonl").write_bytes(line)
+    elif shape == "row groups":
+        table = pa.Table.from_pylist(list(map(json.loads, lines)))
+        pq.write_table(table, tmp_path / "a.parquet", row_group_size=1000)
     elif shape == "one gzip file":
         (tmp_path / "a.jsonl.gz").write_bytes(gzip.compress(b"".join(lines), 1))
     else:
