@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ner_core import Tagger, pipeline, schema
+from ner_core.corpora import LabelledDocument
 from ner_core.errors import DataError, UsageError
 from ner_core.tagging.model import bundled_model
 
@@ -58,6 +59,16 @@ def test_a_result_does_not_depend_on_the_batch(tagger, batch, seed):
     random.Random(seed).shuffle(batch)
     alone = [tagger.tag_batch([text], tokens=True).to_pylist()[0] for text in batch]
     assert tagger.tag_batch(batch, tokens=True).to_pylist() == alone
+
+
+@settings(max_examples=60)
+@given(text=texts)
+def test_evaluation_sees_the_names_and_scores_that_tagging_gives(tagger, text):
+    text = f"{ENGLISH} {text}"
+    [scored] = tagger.tag_labelled([LabelledDocument("", text, ())])
+    assert [(s.start, s.end, s.type, s.score) for s in scored] == [
+        (e.start, e.end, e.type, e.score) for e in tagger.tag(text).entities
+    ]
 
 
 def test_forgetting_words_changes_nothing(tagger, monkeypatch):

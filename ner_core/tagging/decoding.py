@@ -115,11 +115,12 @@ class Decoder:
         self._votes = np.zeros(0, np.int16)
 
     def find(self, tokens: Tokens, docs: np.ndarray, speech: np.ndarray | None = None) -> Mentions:
-        """The names in these documents. `speech` has a hash of each token's part of speech."""
+        """The names in these documents. The thesis preset reads `speech`, a hash of each part of speech."""
         if self._units.generation != self._tokenizer.generation:
             self._units.forget()
         units, words, known = self._units, self._tokenizer.words, len(self._units.traits) and self._units.size
-        layout, starts = units.lay_out(tokens, docs, AS_WRITTEN if self._thesis else WHERE_IT_TELLS, speech)
+        case, speech = (AS_WRITTEN, speech) if self._thesis else (WHERE_IT_TELLS, None)
+        layout, starts = units.lay_out(tokens, docs, case, speech)
         self._rows, self._votes = (
             with_room(self._rows, units.size),
             with_room(self._votes, units.size * _VOTES),
