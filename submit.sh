@@ -23,7 +23,7 @@ find_python() {
     fail "Python 3.11 or later was not found. Install it (such as the package python3.11), or name it in PYTHON."
 }
 
-is_submit() {
+submit() {
     PYTHONPATH=$root${PYTHONPATH:+:$PYTHONPATH} exec "$venv/bin/python" -P -m ner_core.commands._submit "$@"
 }
 
@@ -39,7 +39,7 @@ archive_classes() {
     rm -rf "$trial"
 }
 
-set_up() {
+is_set_up() {
     [[ -n ${NER_CORE_VENV:-} ]] ||
         { [[ -x $venv/bin/python ]] && cmp -s <(stamp) "$venv/installed-$1"; }
 }
