@@ -53,7 +53,6 @@ NAME = np.dtype(
         ("key", "<u8"),
         ("first", "<u4"),  # its candidates run from here to the next name's
         ("count", "<f4"),  # links with this text
-        ("first_word", "<u4"),  # the low bits of its first word's stem
         ("seen", "u1"),  # documents that have it with a capital; scaled down with `linked` to fit
         ("linked", "u1"),  # those that link it
         ("folds", "u1"),  # a bit for each fold of documents that vouches for it

@@ -28,7 +28,7 @@ _MAX_TEXT_BYTES = 2**32 - 1
 def pack(candidates: pa.Table, entities: pa.Table, pages: pa.Table) -> Tables:
     """The result does not depend on the order of the rows. `entity` is a hash of the id throughout.
 
-    candidates: key, entity, count, sources, spellings, words, first_word, folds. One whose entity is
+    candidates: key, entity, count, sources, spellings, words, folds. One whose entity is
         not in `entities` counts towards its name's total and is left out.
     entities: entity, id, name, freebase_id, popularity, VOTE_COLUMNS
     pages: entity, page, topic
@@ -111,8 +111,7 @@ def _pack_names(table: pa.Table, entity: np.ndarray, entities: np.ndarray) -> tu
     closed["first"] = np.append(first, len(candidates))
     names = closed[:-1]
     names["key"], names["count"] = key[kept][first], totals[name[first]]
-    for field in "words", "first_word":
-        names[field] = table[field].to_numpy()[order[first]]
+    names["words"] = table["words"].to_numpy()[order[first]]
     names["folds"] = np.bitwise_or.reduceat(table["folds"].to_numpy()[order] * ~guessed[kept], first)
     return closed, candidates
 

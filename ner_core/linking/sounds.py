@@ -23,6 +23,7 @@ _SOUND = np.zeros(0x460, np.uint8)
 for _class, _letters in _CLASSES.items():
     _SOUND[[*map(ord, _letters)]] = ord(_class)
 _C, _D, _E, _F, _G, _H, _I, _J, _K, _P, _S, _T, _V, _W, _X, _Y, _Z = map(ord, "cdefghijkpstvwxyz")
+_FEMININE, _VEES, _BEFORE_VEE = (tuple(map(ord, letters)) for letters in ("aа", "vв", "oeое"))
 _DE, _ZHE, _TE = map(ord, "джт")
 
 
@@ -55,8 +56,17 @@ def sound_key(chars: np.ndarray, offsets: np.ndarray, runs: Runs, name: int) -> 
                 if sound and sound != last and sound != _V:
                     key, consonants = mix(key, sound), consonants + 1
                 before, last = letter, sound
+            if _has_slavic_ending(chars, first, stop):
+                key = mix(key, _V)
             key = mix(key, 1)
     return key if consonants >= MIN_CONSONANTS else NO_SOUND
+
+
+@inline
+def _has_slavic_ending(chars: np.ndarray, first: int, stop: int) -> bool:
+    """Whether the word ends in -ov, -ev, -ova or -eva. That v stays, or Носов would sound like Hines."""
+    at = stop - 1 - (lower(plain(chars[stop - 1])) in _FEMININE)
+    return at > first and lower(chars[at]) in _VEES and lower(plain(chars[at - 1])) in _BEFORE_VEE
 
 
 @inline

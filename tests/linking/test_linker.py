@@ -31,6 +31,8 @@ WORLD = [
     Entity("Q79", "Egypt", "LOC", {"Egypt": 20, "Египет": 8}),
     Entity("Q7747", "Vladimir Putin", "PER", {"Vladimir Putin": 20, "Владимир Путин": 20}),
     Entity("Q38111", "Leonardo DiCaprio", "PER", {"Leonardo DiCaprio": 12}),
+    Entity("Q272946", "Cheryl Hines", "PER", {"Cheryl Hines": 12}),
+    Entity("Q28614", "Garry Kasparov", "PER", {"Garry Kasparov": 12}),
     Entity("enwiki:Barnaul", "Barnaul", "LOC", {"Barnaul": 9, "Барнаул": 9}),
     *(Entity(f"S{n}", f"Springfield ({n})", "LOC", {"Springfield": 3}) for n in range(20)),
 ]
@@ -83,6 +85,7 @@ def links(tagger, text):
         ("Встреча с [Владимиром Владимировичем Путиным|PER]: [Путину|PER] дали слово.", ["Q7747", "Q7747"]),
         ("Об этом заявил [Boeing|ORG] [Египта|LOC].", [None, None]),
         ("Главную роль отдали [Леонардо ДиКаприо|PER].", ["Q38111"]),
+        ("Главную роль отдали [Кириллу Носову|PER] и [Гарри Каспарову|PER].", [None, "Q28614"]),
     ],
 )
 def test_links(world, text, expected):

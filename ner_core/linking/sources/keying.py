@@ -30,7 +30,6 @@ def key_names(batch: pa.RecordBatch) -> pa.RecordBatch:
         "sources": source | case,
         "spellings": forms["spelling"].astype(np.int32),
         "words": np.ascontiguousarray(forms["words"]),
-        "first_word": np.ascontiguousarray(forms["first_word"]).view(np.int32),
         "folds": batch["folds"],
     }
     return pa.record_batch(columns).filter(usable)

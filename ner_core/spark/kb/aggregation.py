@@ -14,9 +14,7 @@ from ner_core.linking.sources.keying import key_names
 from ner_core.linking.sources.variants import IMPLIED, TYPE_BY_TITLE, implied_names
 from ner_core.spark.kb.identity import WIKIDATA_ID, likeliest_type
 
-_KEYED = (
-    "key long, entity long, count double, sources int, spellings int, words int, first_word int, folds int"
-)
+_KEYED = "key long, entity long, count double, sources int, spellings int, words int, folds int"
 _FULL_NAME_BONUS = 100  # a person's surname is commoner than the full name, and a worse label
 
 
@@ -97,7 +95,7 @@ def candidates_of(evidence: DataFrame, entities: DataFrame) -> DataFrame:
         .agg(
             F.sum("count").cast("float").alias("count"),
             *(F.bit_or(column).alias(column) for column in ("sources", "spellings", "folds")),
-            *(F.min(column).alias(column) for column in ("words", "first_word")),
+            F.min("words").alias("words"),
         )
     )
 
