@@ -3,13 +3,13 @@
 Through the JVM each byte of text is copied five times or more, and that takes a tenth of the job.
 """
 
+import heapq
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
-import numpy as np
 import pyarrow as pa
 from pyarrow import parquet
 
@@ -68,9 +68,12 @@ class RowGroupReader:
         return document_batch(valid_strings(ids), texts.cast(pa.binary()), nothing, nothing, *kept)
 
 
-def shared_out(groups: Sequence[RowGroup], tasks: int) -> list[list[RowGroup]]:
-    """Runs of about equal work, in order. There may be fewer than `tasks`."""
-    work = np.array([group.size + FILE_COST for group in groups])
-    task_of = ((np.cumsum(work) - work / 2) * tasks // work.sum()).tolist()
-    runs = groupby(zip(task_of, groups, strict=True), lambda pair: pair[0])
-    return [[group for _, group in run] for _, run in runs]
+def shared_out(groups: Sequence[RowGroup], count: int) -> list[list[RowGroup]]:
+    """Up to `count` tasks of about equal size. Groups are dealt in turn, as some files have far more names."""
+    tasks: list[list[RowGroup]] = [[] for _ in groups[:count]]
+    loads = [(0, task) for task in range(len(tasks))]
+    for group in groups:
+        load, task = loads[0]
+        tasks[task].append(group)
+        heapq.heapreplace(loads, (load + group.size + FILE_COST, task))
+    return tasks
