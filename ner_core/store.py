@@ -107,7 +107,7 @@ def _check_format(path: str | Path, found: Format, wanted: Format) -> None:
     if found.version != wanted.version:
         raise DataError(
             f"{path} has {found.kind} format {found.version}, and this release reads format "
-            f"{wanted.version}. Upgrade ner-core."
+            f"{wanted.version}. {'Upgrade ner-core' if found.version > wanted.version else 'Build it again'}."
         )
 
 

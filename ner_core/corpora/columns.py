@@ -40,11 +40,15 @@ class Columns(NamedTuple):
 
 
 def has_tags(file: File) -> bool:
+    """Stricter than `find_columns`, for which a line of prose with an "I" in it would do."""
+    lines = _token_lines(_without_csv_quoting(file.start(SAMPLE_CHARS).splitlines()))
     try:
-        find_columns(_without_csv_quoting(file.start(SAMPLE_CHARS).splitlines()), file.name)
+        columns = find_columns(lines, file.name)
     except DataError:
         return False
-    return True
+    rows = [_fields(line, columns.tabbed) for line in lines]
+    tags = [row[columns.tag].upper() for row in rows if len(row) == columns.width]
+    return 2 * len(tags) > len(rows) and OUTSIDE in tags
 
 
 def read_columns(file: File) -> Iterator[LabelledDocument]:
@@ -71,7 +75,7 @@ def find_columns(lines: Sequence[str], source: str) -> Columns:
     Where the first column numbers the tokens, the token is the second and the tag the first
     such column, since those formats put nested names and notes after it.
     """
-    lines = [line for line in lines if line.strip() and not line.startswith(("#", DOCUMENT_MARK))]
+    lines = _token_lines(lines)
     tabbed = 2 * sum("\t" in line.strip() for line in lines) > len(lines)
     rows = [_fields(line, tabbed) for line in lines]
     width = Counter(map(len, rows)).most_common(1)[0][0] if rows else 0
@@ -89,6 +93,10 @@ def find_columns(lines: Sequence[str], source: str) -> Columns:
     has_pos = word + 1 not in tags and len(set(after_word)) <= MAX_PARTS_OF_SPEECH
     names = [at for at in tags if not _holds_chunks(table[at])] or tags
     return Columns(tabbed, width, word, names[0 if word else -1], word + 1 if has_pos else None)
+
+
+def _token_lines(lines: Sequence[str]) -> list[str]:
+    return [line for line in lines if line.strip() and not line.startswith(("#", DOCUMENT_MARK))]
 
 
 def _holds_tags(column: Sequence[str]) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ner_core.store import BUNDLED, Format, read_arrays, write_arrays
 
-FORMAT = Format("knowledge base", 1)
+FORMAT = Format("knowledge base", 2)
 RANKER_FORMAT = Format("ranker", 1)
 DEFAULT_RANKER = BUNDLED / "default.ranker"  # for a knowledge base that has none of its own
 

@@ -21,6 +21,7 @@ from ner_core.spark import storage
 from ner_core.spark.places import LocalPlace, Place
 from ner_core.spark.publishing import scratch
 from ner_core.spark.shipping import Shipped, ship
+from ner_core.spark.sources.scans import load
 from ner_core.tagging.examples import Examples, make_examples
 from ner_core.tagging.learning import learn_epoch
 from ner_core.tagging.mixing import Rows, changed, changes, mixed
@@ -135,7 +136,7 @@ def _documents(
         parquet.write_table(pa.Table.from_pylist(list(map(_to_stored, batch)), _STORED), file)
         (folder / f"part-{written}.parquet").write_bytes(file.getvalue().to_pybytes())
         written += 1
-    return spark.read.schema(from_arrow_schema(_STORED)).parquet(folder.uri).rdd.map(_from_stored)
+    return load(spark.read.schema(from_arrow_schema(_STORED)), [folder], "parquet").rdd.map(_from_stored)
 
 
 def _to_stored(document: LabelledDocument) -> dict[str, object]:

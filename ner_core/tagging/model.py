@@ -9,7 +9,7 @@ import numpy as np
 from ner_core.store import BUNDLED, Format, read_arrays, write_arrays
 from ner_core.tagging.calibration import UNCALIBRATED
 
-FORMAT = Format("model", 1)
+FORMAT = Format("model", 2)
 LEXICON_FORMAT = Format("lexicon", 1)
 
 

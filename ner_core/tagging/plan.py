@@ -113,6 +113,7 @@ def make_plan(corpora: Sequence[Corpus], censuses: Sequence[Census], settings: S
     }
     training |= {"documents": total.documents, "names": dict(sorted(total.types.items()))}
     any_case = settings.is_thesis or 2 * total.lower_case > total.types.total()
+    inherited_bonus = base.manifest.name_bonus if base else 0.0
     manifest = Manifest(
         settings.name,
         settings.lang,
@@ -120,7 +121,7 @@ def make_plan(corpora: Sequence[Corpus], censuses: Sequence[Census], settings: S
         settings.preset,
         settings.algorithm,
         base.manifest.names_in_any_case if base else any_case,
-        settings.name_bonus or (base.manifest.name_bonus if base else 0.0),
+        inherited_bonus if settings.name_bonus is None else settings.name_bonus,
         base.manifest.scale if base else 1.0,
         base.manifest.calibration if base else list(UNCALIBRATED),
         training | ({"base": base.manifest.name} if base else {}),

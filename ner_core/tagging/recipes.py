@@ -14,7 +14,8 @@ from ner_core.settings import CONF
 from ner_core.tagging.settings import Settings
 from ner_core.tagging.vectors import NAVEC, SPACY_PREFIX
 
-_SETTINGS = {field.name: type(field.default) for field in fields(Settings)} | {"lang": str, "base": str}
+_SETTINGS = {field.name: type(field.default) for field in fields(Settings)}
+_SETTINGS |= {"lang": str, "base": str, "name_bonus": float}
 _TOP = _SETTINGS | {"dev": list, "corpus": list, "new_lexicon": dict}
 _CORPUS = {"path": str, "weight": float, "distrust": list, "unlabel": str, "own_style": bool}
 _LEXICON = {"vectors": str, "texts": str}

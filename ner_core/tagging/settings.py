@@ -35,7 +35,8 @@ class Settings:
 
     `kb` is "bundled" or a knowledge base, and counts only where `kb_feature` is not "none". `caseless` is
     the share of sentences that are also learned with their letter case hidden. `name_bonus` is added
-    to the log-odds of every name when tagging: above 0 it trades precision for recall.
+    to the log-odds of every name when tagging: above 0 it trades precision for recall. By default it
+    is 0, or that of `base`.
     """
 
     lang: str
@@ -50,7 +51,7 @@ class Settings:
     kb_feature: str = "none"
     caseless: float = 0.5
     max_features: int = 600_000
-    name_bonus: float = 0.0
+    name_bonus: float | None = None
 
     def __post_init__(self) -> None:
         choices = {"lang": LANGUAGES, "preset": PRESETS, "algorithm": ALGORITHMS, "kb_feature": KB_FEATURES}

@@ -212,6 +212,7 @@ def test_folders_and_archives_hold_any_mix_of_formats(tmp_path):
         "sub/d.txt": COLUMNS,
         "e.txt": COLUMNS,
         "unannotated.txt": TEXT,
+        "todo.txt": "Yesterday I met Anna.",
         "._a.ann": "?",
         "_run.json": "{}",
     }

@@ -128,6 +128,6 @@ def _reading(documents: Documents) -> str | None:
 
 
 def _fingerprint(documents: Documents, finder: SpanFinder) -> str:
-    """The same for the same texts and gold spans, in any order and any files."""
+    """The same for the same texts, and gold spans stored in the same way, in any order and any files."""
     row = F.xxhash64("text", *(F.col(name).cast("string") for name in finder.columns))
     return str(usable_texts(documents, *finder.columns).agg(F.sum(row.cast("decimal(38)"))).collect()[0][0])

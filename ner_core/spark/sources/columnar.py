@@ -83,8 +83,10 @@ def _read_footer(file: Entry, format: str, source: Source) -> _Footer:
                 schema, rows = table.schema_arrow, table.metadata.num_rows
                 every = enumerate(map(table.metadata.row_group, range(table.num_row_groups)))
                 groups = {number: group for number, group in every if group.num_rows}
+                guess = USUAL_COMPRESSION * file.size // max(1, len(groups))  # some writers give no size
                 pieces = [
-                    RowGroup(path, n, group.num_rows, group.total_byte_size) for n, group in groups.items()
+                    RowGroup(path, n, group.num_rows, group.total_byte_size or guess)
+                    for n, group in groups.items()
                 ]
                 filled = set(schema.names).intersection(*map(_filled_columns, groups.values()))
     except (pa.ArrowException, OSError) as error:

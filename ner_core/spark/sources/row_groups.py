@@ -69,7 +69,7 @@ class RowGroupReader:
 
 
 def shared_out(groups: Sequence[RowGroup], count: int) -> list[list[RowGroup]]:
-    """Up to `count` tasks of about equal size. Groups are dealt in turn, as some files have far more names."""
+    """Up to `count` tasks of about equal size. Groups are dealt in turn, as files differ in their work."""
     tasks: list[list[RowGroup]] = [[] for _ in groups[:count]]
     loads = [(0, task) for task in range(len(tasks))]
     for group in groups:
