@@ -18,10 +18,9 @@ from ner_core import Tagger
 from ner_core.corpora import read_labelled
 from ner_core.corpora.scoring import score
 from ner_core.names import Normalizer, group_mentions
-from ner_core.resources import resolve
 from ner_core.tagging.decoding import Decoder
 from ner_core.tagging.labelled import Spans
-from ner_core.tagging.model import read_model
+from ner_core.tagging.model import bundled_model, read_model
 from ner_core.text import Tokenizer
 from ner_core.text.buffers import text_buffers
 from ner_core.text.passages import chunks
@@ -84,10 +83,7 @@ def speed(data: Path, scale: float) -> None:
 
 def _time_steps(texts: pa.Array, lang: str) -> list[float]:
     tokenizer, count = Tokenizer(), 0
-    decoder, normalizer = (
-        Decoder(read_model(resolve((), "none", lang).models[0]), tokenizer),
-        Normalizer(tokenizer),
-    )
+    decoder, normalizer = Decoder(read_model(bundled_model(lang)), tokenizer), Normalizer(tokenizer)
     spent: dict[str, float] = defaultdict(float)
 
     def timed(step, *arguments):  # type: ignore[no-untyped-def]

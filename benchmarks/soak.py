@@ -37,12 +37,15 @@ def write_corpus(folder: Path, size: int) -> int:
     news = [json.loads(line) for line in (ROOT / "examples/news.jsonl").read_text("utf-8").splitlines()]
     random, words = np.random.default_rng(0), 0
     folder.mkdir()
-    for group in range(max(2, size // ROW_GROUP_BYTES)):
-        lang = list(ALPHABETS)[group % 2]
-        items = [item["text"] for item in news if item["id"].startswith(lang)]
-        texts = _with_new_words(items, lang, random)
-        pq.write_table(pa.table({"text": texts}), folder / f"{group:05}.parquet", compression="zstd")
-        words += 2 * len(texts) * len(items)
+    for number in range(max(2, size // ROW_GROUP_BYTES // len(ALPHABETS))):
+        # Both languages in each file: Spark reads files in order of size, and Russian takes more memory.
+        groups = []
+        for lang in ALPHABETS:
+            items = [item["text"] for item in news if item["id"].startswith(lang)]
+            groups.append(_with_new_words(items, lang, random))
+            words += 2 * len(groups[-1]) * len(items)
+        table = pa.table({"text": pa.chunked_array(groups)})
+        pq.write_table(table, folder / f"{number:05}.parquet", compression="zstd")
     return words
 
 
