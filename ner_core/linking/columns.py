@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow as pa
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 from ner_core.compiled import inline, kernel
 from ner_core.errors import UsageError
 from ner_core.linking.knowledge_base import STATED, TEXT_PADDING, TITLE_ID_PREFIX_BYTES, Tables
+from ner_core.memory import intrinsic
 from ner_core.schema import CANDIDATE
 from ner_core.text.buffers import number_array
 from ner_core.text.hashing import MISSING
@@ -64,7 +64,8 @@ def _strings(
     return data[:size], offsets, valid
 
 
-def _piece_copier(_context: Any, text: Any, source: Any, data: Any, target: Any) -> Any:
+@intrinsic
+def _copy_piece(_context: Any, text: Any, source: Any, data: Any, target: Any) -> Any:
     """data[target : target + TEXT_PADDING] = text[source : ...], as one move. Numba has no memcpy."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
@@ -77,9 +78,6 @@ def _piece_copier(_context: Any, text: Any, source: Any, data: Any, target: Any)
         cgutils.raw_memcpy(builder, target, source, context.get_constant(types.intp, TEXT_PADDING), 1)
 
     return types.void(text, source, data, target), emit
-
-
-_copy_piece: Any = intrinsic(_piece_copier)
 
 
 @inline

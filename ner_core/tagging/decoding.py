@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ner_core.compiled import hot_kernel, step
-from ner_core.lanes import LANES, Lanes, load, splat, store
 from ner_core.memory import AHEAD, aligned_zeros, prefetch
 from ner_core.tagging.agreement import agreed_types
 from ner_core.tagging.brackets import balanced
 from ner_core.tagging.calibration import calibrated
 from ner_core.tagging.gate import REACH, THRESHOLD, WIDTH
 from ner_core.tagging.gazetteer import mark_names
+from ner_core.tagging.lanes import LANES, Lanes, load, splat, store
 from ner_core.tagging.layout import AS_WRITTEN, PAD, WHERE_IT_TELLS, Layout, Units, with_room
 from ner_core.tagging.lookup import row_for
 from ner_core.tagging.machine import (

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ner_core.compiled import hot_kernel, step
-from ner_core.lanes import EXP_LIMIT, LANES, higher, largest, load, splat, store
 from ner_core.tagging.examples import UNKNOWN, Examples
 from ner_core.tagging.gate import LEARNING_THRESHOLD, REACH, WIDTH, gate_score
+from ner_core.tagging.lanes import EXP_LIMIT, LANES, higher, largest, load, splat, store
 from ner_core.tagging.machine import (
     IMPOSSIBLE,
     OUTSIDE,

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ner_core.compiled import hot_kernel, step
-from ner_core.lanes import EXP_LIMIT, LANES, exp, load, store
+from ner_core.tagging.lanes import EXP_LIMIT, LANES, exp, load, store
 from ner_core.text.hashing import Integer
 from ner_core.text.sentences import MAX_SENTENCE
 

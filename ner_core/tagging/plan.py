@@ -12,11 +12,11 @@ import numpy as np
 from ner_core.corpora import UNTYPED, LabelledDocument
 from ner_core.corpora.document import respelled
 from ner_core.errors import DataError, UsageError
-from ner_core.lanes import LANES
 from ner_core.store import BUNDLED_KB
 from ner_core.tagging.calibration import UNCALIBRATED
 from ner_core.tagging.examples import Labelling
 from ner_core.tagging.gazetteer import names_from
+from ner_core.tagging.lanes import LANES
 from ner_core.tagging.lookup import no_entries
 from ner_core.tagging.machine import TAGS, columns_for
 from ner_core.tagging.model import Entries, Manifest, Model, bundled_model, read_lexicon, read_model

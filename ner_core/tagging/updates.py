@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ner_core.compiled import hot_kernel, step
-from ner_core.lanes import LANES, Lanes, load, splat, square_root, store, trailing_zeros
 from ner_core.tagging.examples import Examples
+from ner_core.tagging.lanes import LANES, Lanes, load, splat, square_root, store, trailing_zeros
 from ner_core.tagging.token_features import THESIS, Context, describe_token
 from ner_core.tagging.weights import Weights
 from ner_core.tagging.word_features import CENTRE, GATE, SLOTS, WINDOW

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ner_core.compiled import hot_kernel, step
-from ner_core.lanes import trailing_zeros
 from ner_core.tagging import lexicon as lex
+from ner_core.tagging.lanes import trailing_zeros
 from ner_core.tagging.lexicon import CASING, FIRST_CLUSTER, MORPHOLOGY, stem_key
 from ner_core.tagging.lookup import look_up
 from ner_core.tagging.model import Entries
